@@ -1,0 +1,1 @@
+"""Run scikit-learn experiments from a YAML file."""

@@ -1,0 +1,1 @@
+"""Experiment files: their model, loading and overrides."""

@@ -1,0 +1,1 @@
+"""Candidates times folds, planned and run as trials."""
