@@ -1,0 +1,54 @@
+"""Tasks on this machine: in this process while they are quick, then on a pool."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+from mlrun_cli.engine.executors.base import Lost, Result, Shared, Work
+from mlrun_cli.engine.executors.budget import in_worker, limit_threads, threads
+
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+# About what starting workers costs, in seconds. Spawned ones import everything again.
+START_COST = {"fork": 0.05, "spawn": 1.5}
+
+
+class LocalExecutor:
+    local = True
+
+    def __init__(self) -> None:
+        self.workers = 1 if in_worker() else threads()
+
+    def map(
+        self,
+        function: Callable[[Shared, Work], Result],
+        shared: Shared,
+        tasks: Sequence[Work],
+        *,
+        time_limit: float | None = None,
+        large: bool = False,
+    ) -> Iterator[tuple[int, Result | Lost]]:
+        workers = max(1, min(self.workers, len(tasks)))
+        # The same share inline as on the pool, so that no result depends on where it ran.
+        share = threads() // workers
+        done, spent = 0, 0.0
+
+        def pool_pays() -> bool:
+            left = len(tasks) - done
+            if workers == 1 or left == 1:
+                return False
+            cost = START_COST[START_METHOD]
+            return large or (spent > cost and spent / done * left > 2 * cost)
+
+        while done < len(tasks) and time_limit is None and not pool_pays():
+            with limit_threads(share):
+                start = time.perf_counter()
+                result = function(shared, tasks[done])
+                spent += time.perf_counter() - start
+            yield done, result
+            done += 1
+
+        if rest := list(enumerate(tasks))[done:]:
+            from mlrun_cli.engine.executors.pool import run_on_pool
+
+            size = min(workers, len(rest))
+            yield from run_on_pool(function, shared, rest, size, share, time_limit, START_METHOD)
