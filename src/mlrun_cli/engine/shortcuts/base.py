@@ -9,8 +9,10 @@ that model in the ordinary way. An exception means the same for the models left.
 from __future__ import annotations
 
 import importlib
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Any, Protocol, cast
 
 
@@ -73,3 +75,13 @@ def ask(fitted: Any, rows: Any, outputs: frozenset[str], **options: Any) -> Pred
         output("proba", "predict_proba"),
         output("decision", "decision_function"),
     )
+
+
+def is_count(value: Any) -> bool:
+    """Whether a parameter is a whole number from 1 up. Others are left to ``fit`` to refuse."""
+    return isinstance(value, Integral) and int(value) >= 1
+
+
+def is_positive(value: Any) -> bool:
+    """Whether a parameter is one finite number above 0."""
+    return isinstance(value, Real) and 0 < float(value) < math.inf
