@@ -162,7 +162,7 @@ class SharedTokens(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """The vocabulary, as term numbers in alphabetical order."""
         settings = self.vectorizer
         low, high = (
-            limit if isinstance(limit, Integral) else limit * counts.shape[0]
+            int(limit) if isinstance(limit, Integral) else limit * counts.shape[0]
             for limit in (settings.min_df, settings.max_df)
         )
         spread = np.bincount(counts.indices, minlength=counts.shape[1])
