@@ -10,7 +10,7 @@ _BROKEN_PIPE = 141
 
 
 def main() -> None:
-    if address := os.environ.get(WARM_VARIABLE):
+    if sys.platform == "linux" and (address := os.environ.get(WARM_VARIABLE)):
         from mlrun_cli.cli.warm_client import call
 
         call(address)  # Returns only if the call has to run cold.

@@ -8,7 +8,7 @@ import re
 import warnings
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from mlrun_cli.data.schema import Schema
 from mlrun_cli.errors import InputError
@@ -41,7 +41,7 @@ def load_model(path: str | Path, trust: bool = False) -> tuple[Any, Schema]:
         path /= MODEL_FILE
     try:
         with path.open("rb") as file:
-            source = file if file.seekable() else io.BufferedReader(io.BytesIO(file.read()))
+            source = file if file.seekable() else io.BytesIO(file.read())
             estimator = _unpickle(source, path, trust)
     except OSError as error:
         raise InputError(f"Cannot read the model {path}: {error.strerror}.") from error
@@ -56,7 +56,7 @@ def load_model(path: str | Path, trust: bool = False) -> tuple[Any, Schema]:
     return estimator, Schema.from_plain(saved["schema"])
 
 
-def _unpickle(file: io.BufferedReader, path: Path, trust: bool) -> Any:
+def _unpickle(file: BinaryIO, path: Path, trust: bool) -> Any:
     from sklearn.exceptions import InconsistentVersionWarning
 
     with warnings.catch_warnings(record=True) as caught:
@@ -87,10 +87,12 @@ class _PlainUnpickler(pickle.Unpickler):
         return super().find_class(module, name)
 
 
-def _read(file: io.BufferedReader) -> Any:
+def _read(file: BinaryIO) -> Any:
     import joblib
 
-    if file.peek(1).startswith(pickle.PROTO):
+    start = file.read(1)
+    file.seek(0)
+    if start == pickle.PROTO:
         try:
             return _PlainUnpickler(file).load()
         except _JoblibFormat:

@@ -1,11 +1,8 @@
 """A process pool that can end a single task, and whose workers never outlive their parent."""
 
-import ctypes
 import multiprocessing
 import os
 import signal
-import sys
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from itertools import islice
@@ -15,13 +12,13 @@ from pebble import CONSTS, ProcessExpired, ProcessPool
 
 from mlrun_cli.engine.executors.base import Lost, Result, Shared, Work
 from mlrun_cli.engine.executors.budget import become_worker, release_openmp
+from mlrun_cli.engine.executors.lifetime import die_with
 from mlrun_cli.errors import FitError, InputError
 
 # Pebble polls at this interval, and waits for it once when it stops. Its default is 0.1.
 CONSTS.sleep_unit = 0.01
 # It also looks at every queued task on each poll, so the queue is kept short.
 _QUEUED_PER_WORKER = 16
-_PR_SET_PDEATHSIG = 1
 
 _call: Callable[[Any], Any]
 
@@ -79,23 +76,9 @@ def _start_worker(
     _call = lambda task: function(shared, task)  # noqa: E731
     # Pebble's handler is Python code, which would wait for a compiled fit to return.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    _die_with(parent)
+    die_with(parent)
     become_worker(share)
 
 
 def _run(task: Any) -> Any:
     return _call(task)
-
-
-def _die_with(parent: int) -> None:
-    def watch() -> None:
-        if process := multiprocessing.parent_process():
-            process.join()
-            os._exit(1)
-
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        if os.getppid() != parent:
-            os._exit(1)
-    else:
-        threading.Thread(target=watch, daemon=True).start()
