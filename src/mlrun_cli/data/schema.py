@@ -20,6 +20,27 @@ class Column:
     # Sorted. Of a category, a set's items, or a target's classes in their own type.
     levels: list[Label] = field(default_factory=list)
     date_format: str | None = None
+    # How to read 01/02/2024. None if the training data never said.
+    day_first: bool | None = None
+    # The least and the greatest number in training.
+    span: list[float] | None = None
+    # What stood with every number, such as "mm" or "$".
+    unit: str = ""
+    # What stands between a set's items in a file.
+    item_separator: str = "|"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a file is laid out. What is None is worked out from the file."""
+
+    # The names of a file that has no header.
+    columns: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +56,14 @@ class Schema:
     derive: dict[str, str] = field(default_factory=dict)
     # Columns that only feed formulas; the model does not see them.
     formula_only: list[str] = field(default_factory=list)
+    # Formulas that lead to a target or a weight.
+    label_formulas: dict[str, str] = field(default_factory=dict)
+    # A multi-valued target column, whose items are the `targets`.
+    label_set: str | None = None
+    label_separator: str = "|"
+    reading: Reading = field(default_factory=Reading)
+    # How image files become rows, if the model was trained on images.
+    image: dict[str, Any] | None = None
 
     @property
     def feature_names(self) -> list[str]:
@@ -51,4 +80,4 @@ class Schema:
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Schema:
         columns = {key: [Column(**each) for each in plain[key]] for key in ("features", "targets")}
-        return cls(**{**plain, **columns})
+        return cls(**{**plain, **columns, "reading": Reading(**plain.get("reading", {}))})

@@ -1,0 +1,232 @@
+"""Deciding, once and on the whole column, what its cells are; and reading cells by that."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mlrun_cli.data import dates
+from mlrun_cli.data.categories import Speller, count_values, learn_levels
+from mlrun_cli.data.names import UNNAMED
+from mlrun_cli.data.numbers import CURRENCIES, MISSING, Numbers, checked, read_numbers
+from mlrun_cli.data.schema import Column
+from mlrun_cli.data.table import Table, as_text, is_numeric, is_text, matches, quoted
+from mlrun_cli.errors import Notice, counted, listing
+
+if TYPE_CHECKING:
+    from mlrun_cli.config.dataset import ColumnType
+
+# Rows, spread over the column, that decide which types are worth trying on all of it.
+_SAMPLE = 1000
+_MEASURES = re.compile(
+    rf"[{CURRENCIES}%]|[mckμ]?[mgl]|m[lL]|lbs?|oz|in|ft|mi|m?s|min|h|°[CF]|[KMGT]B|km/h|mph"
+)
+_ID_NAME = re.compile(
+    r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|index|idx|key|instant|level_0|__index_level_0__"
+    r"|(row|record|serial|s|sr|sl)[\W_]*(id|no|nr|num|number|names?)\.?|row|no\.?|nr\.?|#)"
+    r"|.*[a-z](Id|ID)"
+)
+_FIX = (
+    "Fix the cell, list it under dataset.missing, or make the column a category in dataset.types."
+)
+
+
+@dataclass(frozen=True)
+class Learned:
+    column: Column
+    # An array that a Dataset's X can hold. None for an identifier.
+    values: Any
+    notices: tuple[Notice, ...] = ()
+
+
+class CellReader:
+    """Reads one column of any table as it was read in training."""
+
+    def __init__(self, column: Column, missing: list[str]) -> None:
+        self.column, self.missing = column, missing
+        separator = column.item_separator if column.type == "set" else None
+        self.speller = Speller(column.levels, missing, separator)
+
+    def __call__(self, table: Table, name: str) -> Any:
+        cells, column = table.columns[name], self.column
+        if column.type == "number":
+            if pa.types.is_boolean(cells.type):
+                cells = pc.cast(cells, pa.int8())
+            numbers = read_numbers(cells, table.decimal, self.missing)
+            return checked(table, name, numbers, column.unit, "Fix the cell, or leave it blank.")
+        if column.type == "date":
+            return dates.read_dates(table, name, column.day_first, self.missing)
+        if column.type == "text":
+            cells = pc.utf8_trim_whitespace(as_text(cells))
+            cells = pc.if_else(pc.is_in(cells, pa.array(["", *self.missing])), None, cells)
+        else:
+            cells = self.speller(cells)
+        return pd.array(cells, dtype="str")
+
+
+def learn_column(
+    table: Table,
+    name: str,
+    kind: ColumnType | None,
+    missing: list[str],
+    *,
+    day_first: bool | None = None,
+    may_identify: bool = False,
+) -> Learned:
+    cells = table.columns[name]
+    kind = kind or table.types.get(name)
+    if kind == "number" or (kind is None and is_numeric(cells)):
+        return _as_numbers(table, name, read_numbers(cells, table.decimal, missing), may_identify)
+    if kind is None and dates.is_temporal(cells):
+        kind = "date"
+    if kind is None:
+        sample = _sample(as_text(cells), missing)
+        if sum(map(_has_digit, sample)) * 2 > len(sample):
+            numbers = _meant_as_numbers(table, name, sample, missing)
+            if numbers:
+                return _as_numbers(table, name, numbers, may_identify)
+            if dates.looks_like_dates(pa.array(sample)).mean() >= 0.8:
+                kind = "date"
+        kind = kind or _kind_of_words(sample)
+        if kind == "category" and may_identify and _never_repeats(name, cells, sample):
+            return Learned(Column(name, kind), None)
+
+    column, notices = Column(name, kind), []
+    if kind == "date":
+        day_first = dates.learn_order(table, name) if day_first is None else day_first
+        date_format = dates.learn_format(cells, day_first)
+        column = replace(column, day_first=day_first, date_format=date_format)
+    elif kind != "text":
+        separator = _item_separator(cells) if kind == "set" else None
+        levels, merged = learn_levels(count_values(cells, missing, separator))
+        column = replace(column, levels=list(levels), item_separator=separator or "|")
+        if merged:
+            pairs = listing((f"{quoted(old)} as {quoted(new)}" for old, new in merged.items()), 3)
+            notices.append(Notice("spelling", f'Column "{name}": read {pairs}.'))
+    values = CellReader(column, missing)(table, name)
+    return Learned(replace(column, missing=int(pd.isna(values).sum())), values, tuple(notices))
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
+def _sample(cells: Any, missing: list[str]) -> list[str]:
+    """Cells that are filled in, whatever type the column turns out to have."""
+    for limit in (_SAMPLE, len(cells)):
+        step = max(1, len(cells) // max(limit, 1))
+        spread = cells if step == 1 else cells.take(np.arange(0, len(cells), step))
+        texts = (text.strip() for text in spread.drop_null().to_pylist())
+        sample = [text for text in texts if text.lower() not in MISSING and text not in missing]
+        if len(sample) >= 10 or step == 1:
+            break
+    return sample
+
+
+def _meant_as_numbers(
+    table: Table, name: str, sample: list[str], missing: list[str]
+) -> Numbers | None:
+    cells = table.columns[name]
+    if len(cells) > 10 * _SAMPLE:
+        trial = read_numbers(pa.array(sample), None)
+        if trial.unreadable is not None and trial.unreadable.mean() > 0.6:
+            return None
+    numbers = read_numbers(cells, table.decimal, missing)
+    values, read = numbers.values, ~np.isnan(numbers.values)
+    if numbers.unreadable is None or numbers.doubtful is None or numbers.units is None:
+        return None if _are_codes(cells, values) else numbers
+
+    units = Counter(numbers.units[read].tolist())
+    unit = _unit(numbers)
+    good = numbers.doubtful | (read & ((numbers.units == unit) | (numbers.units == "")))
+    if len(units) > 1 and all(_MEASURES.fullmatch(each) for each in units if each):
+        good |= read  # Mixed units are a fault, not categories.
+    bad = numbers.unreadable | (read & ~good)
+    if good.sum() <= bad.sum() or _are_codes(cells, values):
+        return None
+    # `0, 1, 2, 3+` are categories, and so are ticket numbers of which many hold letters.
+    rare = bad.sum() <= max(1, good.sum() // 100)
+    varied = len(pd.unique(values[good])) > 10 or bool((values[good & read] % 1).any())
+    few_faults = bad.sum() * 9 <= good.sum() or len(pc.unique(cells.filter(bad))) <= 3
+    return numbers if rare or (varied and few_faults) else None
+
+
+def _are_codes(cells: Any, values: np.ndarray) -> bool:
+    """Whole numbers with leading zeros, or with more digits than a float can hold."""
+    if any((part != np.floor(part))[~np.isnan(part)].any() for part in (values[:64], values)):
+        return False
+    return bool(matches(cells, r"^\s*(0\d+|\d{17,})\s*$").any())
+
+
+def _unit(numbers: Numbers) -> str:
+    if numbers.units is None:
+        return ""
+    units = Counter(numbers.units[~np.isnan(numbers.values)].tolist())
+    money = [unit for unit, _ in units.most_common() if unit and unit in CURRENCIES]
+    return str(money[0] if money else max(units, key=units.__getitem__, default=""))
+
+
+def _as_numbers(table: Table, name: str, numbers: Numbers, may_identify: bool) -> Learned:
+    unit = _unit(numbers)
+    values = checked(table, name, numbers, unit, _FIX)
+    blanks = int(np.isnan(values).sum())
+    span = (
+        [float(end.reduce(values)) for end in (np.fmin, np.fmax)] if blanks < len(values) else None
+    )
+    column = Column(name, "number", blanks, unit=unit, span=span)
+    if may_identify and _numbers_the_rows(table, name, values):
+        return Learned(column, None)
+    if unit and unit not in CURRENCIES:
+        return Learned(column, values, (Notice("units", f'Column "{name}": numbers in {unit}.'),))
+    return Learned(column, values)
+
+
+def _numbers_the_rows(table: Table, name: str, values: np.ndarray) -> bool:
+    saved_index = table.has_header and UNNAMED.fullmatch(name) and name == next(iter(table.columns))
+    if not (saved_index or named_like_id(name)) or not np.array_equal(values, np.floor(values)):
+        return False
+    return bool(saved_index) or len(pd.unique(values)) >= 0.95 * len(values)
+
+
+def named_like_id(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(name[-100:]))
+
+
+def _never_repeats(name: str, cells: Any, sample: list[str]) -> bool:
+    if len(set(sample)) < 0.95 * len(sample) or len(sample) < (2 if named_like_id(name) else 20):
+        return False
+    return bool(pc.count_distinct(cells).as_py() >= 0.95 * (len(cells) - cells.null_count))
+
+
+def _kind_of_words(sample: list[str]) -> ColumnType:
+    different = set(sample)
+    if not different:
+        return "category"
+    if sum("|" in text for text in different) * 5 >= len(different):
+        items = [item.strip() for text in different for item in text.split("|")]
+        if len(set(items)) < len(items) and sum(map(len, items)) < 30 * len(items):
+            return "set"
+    words = sum(len(text.split()) for text in sample) / len(sample)
+    mostly_different = len(different) > 0.8 * len(sample)
+    return "text" if words >= 5 or (words >= 2.5 and mostly_different) else "category"
+
+
+def _item_separator(cells: Any) -> str:
+    if not is_text(cells):
+        return "|"
+    return next((mark for mark in "|;," if pc.any(pc.match_substring(cells, mark)).as_py()), "|")
+
+
+def unseen_notice(name: str, unseen: Counter[str], what: str) -> Notice:
+    values = (f"{quoted(text)} ({count:,})" for text, count in unseen.most_common() if text)
+    total = counted(unseen.total(), "value")
+    return Notice(
+        "unseen", f'Column "{name}": {total} not seen in training{what}: {listing(values, 5)}.'
+    )

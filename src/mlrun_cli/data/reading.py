@@ -1,0 +1,150 @@
+"""The one way in: any source becomes a series of Tables. Formats are told by content, not name."""
+
+import itertools
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mlrun_cli.data import formats, opening
+from mlrun_cli.data.arff import read_arff
+from mlrun_cli.data.delimited import read_delimited
+from mlrun_cli.data.numbers import read_numbers
+from mlrun_cli.data.table import Request, Table, check_size, concatenate, is_text, to_numpy
+from mlrun_cli.errors import InputError, Notice, counted
+
+_ARFF = re.compile(rb"\s*+(%.*\s*+)*+@relation\b", re.IGNORECASE)
+_SVMLIGHT = re.compile(
+    rb"\s*+(#.*\s*+)*+([-+.\d]+\s*\n)*+[-+.\deE]+( +qid:\d+)?([ \t]+\d+:[-+.\deE]+)+\s*(#.*)?\n"
+)
+_TOTAL = re.compile(r"((grand|overall) )?(totals?|sum|summe|gesamt)( ?:)?", re.IGNORECASE)
+
+
+def source_name(source: Any) -> str:
+    if not isinstance(source, str | Path):
+        return "the data"
+    if str(source) == "-":
+        return "standard input"
+    path = Path(source)
+    if not opening.is_url(source) and path.is_relative_to(Path.cwd()):
+        return str(path.relative_to(Path.cwd()))
+    return str(source)
+
+
+def read_tables(source: Any, request: Request, name: str | None = None) -> Iterator[Table]:
+    """At least one Table. They share one list of notices, which is whole after the last."""
+    name = name or source_name(source)
+    if not isinstance(source, str | Path | bytes):
+        yield formats.read_memory(source)
+        return
+    if not isinstance(source, bytes):
+        text = str(source)
+        source = (
+            opening.download(text) if opening.is_url(text) else None if text == "-" else Path(text)
+        )
+    notices: list[Notice] = []
+    try:
+        with opening.reading(name), opening.unpacked(source, name) as stream:
+            for table in _by_format(stream, name, request, notices):
+                yield replace(table, notices=notices)
+    except (
+        EOFError,
+        zlib.error,
+        zipfile.BadZipFile,
+        NotImplementedError,
+        pa.ArrowInvalid,
+    ) as error:
+        raise InputError(f"{name} is damaged or cut short: {error}") from error
+
+
+def read_table(source: Any, request: Request, name: str, rows: int | None = None) -> Table:
+    tables, count, size = [], 0, 0
+    for table in read_tables(source, request, name):
+        tables.append(table if rows is None else table.slice(0, rows - count))
+        count += len(tables[-1])
+        size += sum(cells.get_total_buffer_size() for cells in table.columns.values())
+        check_size(name, count, len(table.columns), size)
+        if count == rows:
+            break
+    return concatenate(tables)
+
+
+def _by_format(stream: Any, name: str, request: Request, notices: list[Notice]) -> Iterator[Table]:
+    start = stream.peek(8)
+    if start.startswith(b"PAR1\x15"):
+        return formats.read_parquet(opening.seekable(stream), name)
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        table = formats.read_workbook(opening.seekable(stream), name, request, notices)
+        return _only_data(iter([table]), notices)
+
+    blocks = opening.text_blocks(stream, name, request, notices)
+    first = next(blocks, b"")
+    blocks = itertools.chain([first], blocks)
+    if re.match(rb'\s*(\{\s*"|\[\s*\{)', first):
+        return formats.read_json(blocks, name, is_array=first.lstrip().startswith(b"["))
+    if _ARFF.match(first):
+        return read_arff(blocks, name)
+    if _SVMLIGHT.match(first):
+        return formats.read_svmlight(blocks, name)
+    if re.match(rb"\s*<(!doctype|html|\?xml)", first, re.IGNORECASE):
+        raise InputError(f"{name} is a web page or XML, not a table. Get the raw file.")
+    return _only_data(read_delimited(blocks, name, request, notices), notices)
+
+
+def _only_data(tables: Iterator[Table], notices: list[Notice]) -> Iterator[Table]:
+    """Leave out the empty rows and the totals that people put in spreadsheets."""
+    held, gaps, trailing = None, 0, 0
+    for table in tables:
+        empty = _empty_rows(table)
+        if empty.any():
+            table = table.filter(~empty)
+        run = int(empty[::-1].argmin()) if len(table) else len(empty) + trailing
+        gaps, trailing = gaps + trailing + int(empty.sum()) - run, run
+        if held is None or len(table):
+            if held is not None:
+                yield held
+            held = table
+    if held is None:
+        return
+    if gaps:
+        notices.append(
+            Notice("empty_rows", f"{held.source}: skipped {counted(gaps, 'empty row')}.")
+        )
+    if _ends_with_totals(held):
+        notices.append(Notice("totals", f"{held.place(-1)}: skipped a row of totals."))
+        held = held.slice(0, len(held) - 1)
+    yield held
+
+
+def _empty_rows(table: Table) -> np.ndarray:
+    # In a table of one column, an empty line is a missing value.
+    empty = np.full(len(table), len(table.columns) > 1)
+    for cells in table.columns.values():
+        if not empty.any():
+            break
+        blank = pc.utf8_is_space(cells).fill_null(True) if is_text(cells) else cells.is_null()
+        empty &= to_numpy(blank)
+    return empty
+
+
+def _ends_with_totals(table: Table) -> bool:
+    """The last row starts with "Total", as no other does, and has gaps or the largest number."""
+    if len(table) < 3 or len(table.columns) < 2:
+        return False
+    filled = [cells for cells in table.columns.values() if cells[-1].is_valid]
+    labels = [
+        cells for cells in filled if is_text(cells) and _TOTAL.fullmatch(cells[-1].as_py().strip())
+    ]
+    if not labels or pc.sum(pc.equal(labels[0], labels[0][-1])).as_py() > 1:
+        return False
+    columns = (read_numbers(cells, table.decimal).values for cells in filled)
+    return len(filled) < len(table.columns) or any(
+        values[-1] > np.nan_to_num(values[:-1]).max() for values in columns
+    )

@@ -1,0 +1,150 @@
+"""Cells as a file holds them, before anyone has decided what they mean."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mlrun_cli.data.schema import Reading
+from mlrun_cli.errors import InputError, Notice
+
+if TYPE_CHECKING:
+    from mlrun_cli.config.dataset import ColumnType
+
+MAX_COLUMNS = 100_000
+# Of what is held in memory at once. Streamed files may be of any length.
+MAX_CELLS = 500_000_000
+MAX_BYTES = 4 << 30
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a caller already knows about the table that it asks for."""
+
+    reading: Reading = field(default_factory=Reading)
+    # Names that a header would hold.
+    names: tuple[str, ...] = ()
+    # Columns that will be read as numbers, so that a reader may convert them on the way.
+    numbers: frozenset[str] = frozenset()
+    # The options describe the training file, not this one: they only settle what is in doubt.
+    inherited: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    # Arrow arrays by name: text, numbers, booleans or timestamps. A blank cell is null.
+    columns: dict[str, Any]
+    # Each row's place in the source, counted in `unit`s.
+    lines: np.ndarray
+    unit: str = "row"
+    has_header: bool = True
+    decimal: str | None = "."
+    # What the format itself says.
+    types: dict[str, ColumnType] = field(default_factory=dict)
+    target: list[str] = field(default_factory=list)
+    absent_is_zero: bool = False
+    notices: list[Notice] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def slice(self, start: int, stop: int) -> Table:
+        columns = {name: cells[start:stop] for name, cells in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[start:stop])
+
+    def filter(self, keep: np.ndarray) -> Table:
+        mask = pa.array(keep)
+        columns = {name: cells.filter(mask) for name, cells in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[keep])
+
+    def named(self, names: list[str]) -> Table:
+        types = zip(names, map(self.types.get, self.columns), strict=True)
+        renamed = dict(zip(self.columns, names, strict=True))
+        return replace(
+            self,
+            columns={renamed[name]: cells for name, cells in self.columns.items()},
+            types={name: kind for name, kind in types if kind},
+            target=[renamed[name] for name in self.target],
+        )
+
+    def place(self, row: int) -> str:
+        return f"{self.source}, {self.unit} {self.lines[row]}" if self.unit else self.source
+
+    def bad_cell(self, name: str, row: int, problem: str) -> InputError:
+        value = self.columns[name][int(row)].as_py()
+        shown = "a blank" if value is None else quoted(value)
+        return InputError(f'{self.place(row)}, column "{name}": {shown} {problem}')
+
+
+def quoted(value: object) -> str:
+    text = " ".join(str(value).split())
+    return f'"{text}"' if len(text) <= 60 else f'"{text[:57]}..."'
+
+
+def is_text(cells: Any) -> bool:
+    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+
+
+def is_numeric(cells: Any) -> bool:
+    return bool(pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type))
+
+
+def as_text(cells: Any) -> Any:
+    return cells if is_text(cells) else pc.cast(cells, pa.string())
+
+
+def to_numpy(cells: Any) -> np.ndarray:
+    values: np.ndarray = cells.to_numpy(zero_copy_only=False)
+    return values
+
+
+def matches(cells: Any, pattern: str) -> np.ndarray:
+    return to_numpy(pc.match_substring_regex(cells, pattern).fill_null(False))
+
+
+def distinct(cells: Any) -> tuple[Any, np.ndarray]:
+    """The different texts, and each cell's position among them. A null comes after them all."""
+    encoded = pc.dictionary_encode(as_text(cells))
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.combine_chunks()
+    return encoded.dictionary, to_numpy(encoded.indices.fill_null(len(encoded.dictionary)))
+
+
+def check_size(source: str, rows: int, columns: int, size: int = 0) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{source} has {columns:,} columns. The limit is {MAX_COLUMNS:,}.")
+    if rows * columns > MAX_CELLS or size > MAX_BYTES:
+        raise InputError(
+            f"{source} is too large to hold in memory: the limits are {MAX_CELLS:,} cells and "
+            f"{MAX_BYTES >> 30} GB.\n  Take a part with dataset.rows, or set stream: true."
+        )
+
+
+def concatenate(tables: list[Table]) -> Table:
+    first = tables[0]
+    if len(tables) == 1:
+        return first
+    columns = {}
+    for name in dict.fromkeys(name for table in tables for name in table.columns):
+        parts = [column_of(table, name) for table in tables]
+        if len({part.type for part in parts}) > 1:
+            parts = [pc.cast(part, pa.string()) for part in parts]
+        columns[name] = pa.chunked_array(
+            [chunk for part in parts for chunk in getattr(part, "chunks", [part])], parts[0].type
+        )
+    lines = np.concatenate([table.lines for table in tables])
+    return replace(first, columns=columns, lines=lines, notices=tables[-1].notices)
+
+
+def column_of(table: Table, name: str) -> Any:
+    """A column that the format may leave unwritten in some rows."""
+    if name in table.columns:
+        return table.columns[name]
+    if table.absent_is_zero:
+        return pa.array(np.zeros(len(table)))
+    return pa.nulls(len(table), pa.string())
