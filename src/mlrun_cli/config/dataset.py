@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
-from mlrun_cli.config.values import Names, Params, Section, Typed
+from mlrun_cli.config.values import Names, Params, Section, Typed, Whole, problem_at
 
 ColumnType = Literal["number", "category", "text", "date", "set"]
 SOURCES = ("path", "builtin", "generate", "openml", "images")
@@ -14,9 +14,8 @@ class Generator(Section):
     name: str = Field(description="A scikit-learn `make_*` function, less the `make_`.")
     params: Params = Field({}, description="Its arguments.")
 
-    @model_validator(mode="before")
     @classmethod
-    def _from_name(cls, value: Any) -> Any:
+    def from_shorthand(cls, value: Any) -> Any:
         return {"name": value} if isinstance(value, str) else value
 
 
@@ -39,7 +38,7 @@ class DatasetConfig(Section):
         None, description="Of two classes. Default: 1, true or yes, else the rarer."
     )
     test_path: str | None = Field(None, description="A separate table of test rows.")
-    rows: Annotated[int | None, Typed] = Field(None, gt=0, description="Use the first N rows.")
+    rows: Whole | None = Field(None, gt=0, description="Use the first N rows.")
 
     columns: Names = Field([], description="Column names for a file without a header.")
     types: dict[str, ColumnType] = Field({}, description="Column types, where the guess is wrong.")
@@ -49,6 +48,13 @@ class DatasetConfig(Section):
     encoding: str | None = Field(None, description="The text encoding. Default: detected.")
     sheet: str | None = Field(None, description="The sheet of a workbook.")
 
+    image_size: Annotated[tuple[PositiveInt, PositiveInt] | None, Typed] = Field(
+        None, description="`[width, height]` to resize images to. Default: their own, if all agree."
+    )
+    embedding: str | None = Field(
+        None, description="Image features from a ResNet: `microsoft/resnet-50` or a model folder."
+    )
+
     derive: dict[str, str] = Field({}, description="New columns by arithmetic on others.")
 
     @model_validator(mode="after")
@@ -57,4 +63,9 @@ class DatasetConfig(Section):
         if len(given) != 1:
             found = f", not {' and '.join(given)}" if given else ""
             raise ValueError(f"give one of {', '.join(SOURCES)}{found}.")
+        for key in ("image_size", "embedding"):
+            if getattr(self, key) and not self.images:
+                raise problem_at(key, "applies only to dataset.images.")
+        if self.image_size and self.embedding:
+            raise problem_at("image_size", "does not go with embedding, which sets its own size.")
         return self
