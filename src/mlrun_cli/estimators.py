@@ -1,5 +1,8 @@
 """The estimators that scikit-learn lacks. Saved models name this module: never move it."""
 
+# scikit-learn's base classes have no type annotations.
+# mypy: allow-subclassing-any
+
 import warnings
 from numbers import Integral, Real
 from typing import Any, Self
@@ -218,8 +221,8 @@ class LabelEncoded(ClassifierMixin, BaseEstimator):
         return self.estimator_.feature_importances_
 
 
-def _is_positive(value: Any, kind: type = Real) -> bool:
-    return isinstance(value, kind) and bool(np.greater(value, 0))
+def _is_positive(value: Any, kind: Any = Real) -> bool:
+    return isinstance(value, kind) and bool(value > 0)
 
 
 def _require(holds: bool, rule: str) -> None:

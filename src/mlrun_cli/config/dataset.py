@@ -45,6 +45,9 @@ class DatasetConfig(Section):
     missing: Names = Field([], description="More markers of a missing value, like `-999`.")
     separator: str | None = Field(None, description="The text between cells. Default: detected.")
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
+    date_order: Literal["day_first", "month_first"] | None = Field(
+        None, description="Settles dates like 01/02/2024."
+    )
     encoding: str | None = Field(None, description="The text encoding. Default: detected.")
     sheet: str | None = Field(None, description="The sheet of a workbook.")
 

@@ -26,7 +26,7 @@ class Document:
         if len(content) > MAX_BYTES:
             raise InputError(f"{origin} is over {MAX_BYTES:,} bytes, too large for a config.")
         root = self._compose(content)
-        self.data = None if root is None else self._read(root, ())
+        self.data: Any = None if root is None else self._read(root, ())
 
     def _compose(self, content: bytes | str) -> Any:
         try:

@@ -98,7 +98,7 @@ def all_metrics() -> dict[str, MetricSpec]:
 def find_metric(name: str) -> MetricSpec:
     if name in METRICS:
         return METRICS[name]
-    row: MetricSpec | None = plugins.load_plugin("metrics", name, MetricSpec)
+    row = plugins.load_plugin("metrics", name, MetricSpec)
     if row is None:
         known = [*METRICS, *plugins.plugin_names("metrics")]
         raise SettingError("", f'there is no metric "{name}". {suggest(name, known)}')

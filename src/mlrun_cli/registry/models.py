@@ -34,8 +34,8 @@ def find_model(name: str) -> ModelSpec:
         for task, path in row.classes.items():
             if name in (path, path.rpartition(".")[2]):
                 return replace(row, name=name, classes={task: path})
-    if row := plugins.load_plugin("models", name, ModelSpec):
-        return replace(row, name=name)
+    if plugin := plugins.load_plugin("models", name, ModelSpec):
+        return replace(plugin, name=name)
     found = plugins.estimator_class(name) if "." in name else plugins.scikit_learn_class(name)
     if found is None:
         known = [*MODELS, *plugins.plugin_names("models")]

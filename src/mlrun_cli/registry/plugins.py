@@ -2,9 +2,11 @@
 
 import importlib
 import sys
-from typing import Any
+from typing import Any, TypeVar
 
 from mlrun_cli.errors import InputError, SettingError
+
+Row = TypeVar("Row")
 
 
 def import_path(path: str) -> Any:
@@ -47,7 +49,7 @@ def plugin_names(kind: str) -> list[str]:
     return sorted(_entry_points(kind).names)
 
 
-def load_plugin(kind: str, name: str, expected: type) -> Any:
+def load_plugin(kind: str, name: str, expected: type[Row]) -> Row | None:
     """The row that an installed package offers under `name`, or None."""
     for entry in _entry_points(kind).select(name=name):
         try:

@@ -120,8 +120,8 @@ def find_step(name: str) -> StepSpec:
     for row in _ROWS:
         if name in (row.path, row.path.rpartition(".")[2]):
             return replace(row, name=name)
-    if row := plugins.load_plugin("steps", name, StepSpec):
-        return replace(row, name=name)
+    if plugin := plugins.load_plugin("steps", name, StepSpec):
+        return replace(plugin, name=name)
     found = plugins.estimator_class(name) if "." in name else plugins.scikit_learn_class(name)
     if found is None:
         known = [*STEPS, *plugins.plugin_names("steps")]
