@@ -9,6 +9,10 @@ import typer
 from typer.core import TyperGroup
 
 from mlrun_cli.cli import applying, browsing, describing, training
+from mlrun_cli.cli.export import export
+from mlrun_cli.cli.label import label
+from mlrun_cli.cli.parsing import Command, TakesNegativeValues, Wraps
+from mlrun_cli.cli.report import report
 from mlrun_cli.errors import MlrunError
 from mlrun_cli.views import terminal
 
@@ -54,6 +58,20 @@ def _mlrun(
     """
 
 
+def warm(
+    command: Annotated[
+        list[str], typer.Argument(metavar="COMMAND", help="A command and its arguments, after --.")
+    ],
+) -> None:
+    """Run a script whose mlrun calls skip the cost of starting.
+
+    Example: mlrun warm -- bash loop.sh
+    """
+    from mlrun_cli.cli.warm import run_warm
+
+    raise typer.Exit(run_warm(command))
+
+
 @functools.cache
 def command_line() -> Any:
     """The group of all commands."""
@@ -63,14 +81,17 @@ def command_line() -> Any:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
     )
-    app.command()(training.train)
-    app.command(cls=applying.TakesNegativeValues)(applying.predict)
+    special: dict[object, type[Command]] = {applying.predict: TakesNegativeValues, warm: Wraps}
     for command in (
+        training.train,
+        applying.predict,
         applying.evaluate,
         training.compare,
         training.sweep,
+        warm,
         browsing.runs,
         browsing.show,
+        report,
         describing.inspect,
         describing.init,
         training.check,
@@ -78,8 +99,10 @@ def command_line() -> Any:
         describing.schema,
         applying.transform,
         applying.sample,
+        export,
+        label,
     ):
-        app.command()(command)
+        app.command(cls=special.get(command, Command))(command)
     return typer.main.get_command(app)
 
 

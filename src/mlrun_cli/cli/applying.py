@@ -1,41 +1,23 @@
 """Commands that use a saved model."""
 
-import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
-from typer.core import TyperCommand
 
 from mlrun_cli.cli import options
 from mlrun_cli.errors import InputError, listing
 from mlrun_cli.files import check_output
 from mlrun_cli.views import terminal
 
-_NEGATIVE = re.compile(r"-[$€£]?[.,]?\d")
-# No real argument can hold this character.
-_VALUE_MARK = "\0"
 _INPUT_HELP = "A table of rows, or - for standard input."
-
-
-class TakesNegativeValues(TyperCommand):
-    """Hides `-3.2` from the option parser, which still refuses a mistyped option."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        marked = [
-            _VALUE_MARK + argument
-            if _NEGATIVE.match(argument) and before not in ("--input", "--out", "-o")
-            else argument
-            for before, argument in zip(["", *args], args, strict=False)
-        ]
-        return super().parse_args(ctx, marked)
 
 
 def predict(
     model: options.ModelFile,
     values: Annotated[
         list[str] | None,
-        Argument(metavar="[VALUE]...", help="One row: values in feature order, or name=value."),
+        Argument(metavar="VALUE", help="One row: values in feature order, or name=value."),
     ] = None,
     source: Annotated[str | None, Option("--input", metavar="FILE", help=_INPUT_HELP)] = None,
     out: options.OutTable = None,
@@ -57,19 +39,27 @@ def predict(
         raise InputError("--json prints its result, so it can't go with --out. Use a .jsonl file.")
     _check_out(out, model, source)
 
-    from mlrun_cli.views.rows import show_rows, show_values
+    from mlrun_cli.views.rows import show_json_rows, show_rows, show_values
     from mlrun_cli.workflows.predict import load, predict_file, predict_values
 
     loaded = load(model, trust=trust)
     if values:
-        cells = [value.removeprefix(_VALUE_MARK) for value in values]
-        frame, notices = predict_values(loaded, cells, proba)
-        if out or as_json or proba:
-            show_rows(frame, out, as_json=as_json)
+        frame, notices = predict_values(loaded, values, proba)
+        if as_json:
+            show_json_rows([frame])
+        elif out or proba:
+            show_rows(frame, out)
         else:
             show_values(frame)
+    elif source and as_json:
+        from mlrun_cli.data.parsing import read_rows
+
+        batches = list(read_rows(loaded.schema, _rows_source(source)))
+        show_json_rows(loaded.answer(batch, proba) for batch in batches)
+        notices = [notice for batch in batches for notice in batch.notices]
     elif source:
-        notices = predict_file(loaded, _rows_source(source), out, proba)
+        with terminal.guarded_output():
+            notices = predict_file(loaded, _rows_source(source), out, proba)
     else:
         features = listing(loaded.schema.feature_names)
         raise InputError(f"Give --input FILE, or a value for each of: {features}.")
@@ -90,7 +80,8 @@ def evaluate(
 ) -> None:
     """Score a saved model on new labelled data."""
     from mlrun_cli.views.outcome import show_evaluation
-    from mlrun_cli.workflows.predict import evaluate, load
+    from mlrun_cli.workflows.evaluate import evaluate
+    from mlrun_cli.workflows.predict import load
 
     found = evaluate(load(model, trust=trust), _rows_source(source), options.names(metrics))
     show_evaluation(found, as_json=as_json)
@@ -98,7 +89,7 @@ def evaluate(
 
 def transform(
     model: options.ModelFile,
-    file: Annotated[str | None, Argument(metavar="[FILE]", help="The same as --input.")] = None,
+    file: Annotated[str | None, Argument(metavar="FILE", help="The same as --input.")] = None,
     source: Annotated[str | None, Option("--input", metavar="FILE", help=_INPUT_HELP)] = None,
     out: options.OutTable = None,
     trust: options.Trust = False,
@@ -111,7 +102,9 @@ def transform(
 
     from mlrun_cli.workflows.predict import load, transform_file
 
-    terminal.warn(transform_file(load(model, trust=trust), _rows_source(given), out))
+    with terminal.guarded_output():
+        notices = transform_file(load(model, trust=trust), _rows_source(given), out)
+    terminal.warn(notices)
 
 
 def sample(

@@ -13,7 +13,7 @@ from mlrun_cli.views import terminal
 def runs(
     names: Annotated[
         list[str] | None,
-        Argument(metavar="[NAME]...", help="Only runs of these names. * matches anything."),
+        Argument(metavar="NAME", help="Only runs of these names. * matches anything."),
     ] = None,
     where: Annotated[
         list[str] | None,

@@ -73,7 +73,7 @@ def init(
 
 def models(
     task: Annotated[
-        str | None, Argument(metavar="[TASK]", help="Only what serves this task.")
+        str | None, Argument(metavar="TASK", help="Only what serves this task.")
     ] = None,
     as_json: options.AsJson = False,
 ) -> None:

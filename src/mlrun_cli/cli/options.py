@@ -10,7 +10,7 @@ RUNS = Path("runs")
 ConfigFile = Annotated[Path, Argument(metavar="CONFIG", help="A YAML config.")]
 Overrides = Annotated[
     list[str] | None,
-    Argument(metavar="[KEY=VALUE]...", help="Settings to change, like model.params.C=10."),
+    Argument(metavar="KEY=VALUE", help="Settings to change, like model.params.C=10."),
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A run folder or a .joblib file.")]
 DataFile = Annotated[str, Argument(metavar="DATA", help="A table: a file or a URL.")]

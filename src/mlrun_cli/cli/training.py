@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import shlex
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -81,8 +82,8 @@ def compare(
     if not is_config and not target:
         raise InputError(f"Name the column of {source} to predict, with --target COLUMN.")
 
-    from mlrun_cli.workflows.compare import compare
     from mlrun_cli.workflows.describe import data_config
+    from mlrun_cli.workflows.train import compare
 
     chosen: dict[str, Any] = {
         "dataset.target": target,
@@ -111,7 +112,7 @@ def sweep(
     arguments: Annotated[
         list[str],
         Argument(
-            metavar="CONFIG... [KEY=A,B]...",
+            metavar="CONFIG|KEY=A,B",
             help="Configs, and the settings to vary, like model.params.C=1,10 seed=1..5.",
         ),
     ],
@@ -154,9 +155,11 @@ def sweep(
     else:
         terminal.show(*sweep_tables(runs))
     terminal.warn(shared_warnings(runs))
+    by_error = defaultdict(list)
     for each in failed:
-        member = shlex.join([str(each.member.config_path), *each.member.overrides])
-        terminal.error(f"{member}: {each.error}")
+        by_error[each.error].append([str(each.member.config_path), *each.member.overrides])
+    for error, commands in by_error.items():
+        terminal.error("\n  ".join([str(error), *map(shlex.join, commands)]))
     skipped = sum(each.skipped for each in results)
     terminal.remark(
         f"{len(runs) - skipped:,} trained, {skipped:,} already done, {len(failed):,} failed."
@@ -171,7 +174,8 @@ def check(
     """Check a config and its data, without fitting."""
     from mlrun_cli.workflows.train import check
 
-    show_check(config, check(config, overrides or []), as_json=as_json)
+    changes = overrides or []
+    show_check([str(config), *changes], check(config, changes), as_json=as_json)
 
 
 @contextmanager

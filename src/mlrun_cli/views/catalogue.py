@@ -8,8 +8,8 @@ from mlrun_cli.views.summary import Record, left_out_note
 from mlrun_cli.views.tables import Table, table
 
 MOST_COLUMNS = 40
-LONGEST_VALUE = 16
-_BARS = " ▁▂▃▄▅▆▇█"
+LONGEST_VALUE = 21
+_BARS = "·▁▂▃▄▅▆▇█"
 
 
 def profile_tables(profile: Record, most: int | None) -> list[Table]:
@@ -53,8 +53,9 @@ def _columns(title: str, columns: list[Record], note: str, most: int | None) -> 
 def _values(column: Record) -> str:
     if column.get("min") is not None:
         return f"{_brief(column['min'])} to {_brief(column['max'])}"
-    shown = 1 if column["type"] == "text" else 3
-    values = [_brief(value) for value, _ in (column.get("top") or [])[:shown]]
+    values = [_brief(value) for value, _ in column.get("top") or []]
+    while len(values) > 1 and len(", ".join(values)) > LONGEST_VALUE:
+        values.pop()
     return ", ".join(values) + (", …" if (column.get("distinct") or 0) > len(values) > 0 else "")
 
 
@@ -66,10 +67,8 @@ def _brief(value: Any) -> str:
 
 
 def _sparkline(counts: list[int]) -> str:
-    step = -(-len(counts) // 10)
-    merged = [sum(counts[start : start + step]) for start in range(0, len(counts), step)]
     # Rounded up, so that a bin with any row shows.
-    return "".join(_BARS[-(-8 * count // max(*merged, 1))] for count in merged)
+    return "".join(_BARS[-(-8 * count // max(*counts, 1))] for count in counts)
 
 
 def _class_balance(target: Record, total: int, most: int | None) -> Table:
@@ -84,7 +83,7 @@ def _class_balance(target: Record, total: int, most: int | None) -> Table:
 
 def registry_tables(catalogue: dict[str, list[Record]]) -> list[Table]:
     def about(entry: Record) -> str:
-        extra = f' Needs pip install ".[{entry["extra"]}]".' if entry.get("extra") else ""
+        extra = f' (pip install ".[{entry["extra"]}]")' if entry.get("extra") else ""
         return str(entry["summary"]) + extra
 
     def tasks(entry: Record) -> str:

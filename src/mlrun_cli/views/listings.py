@@ -5,6 +5,7 @@ import io
 from collections.abc import Sequence
 from typing import Any
 
+from mlrun_cli.data.escaping import spreadsheet_text
 from mlrun_cli.errors import counted, listing
 from mlrun_cli.store.runs import Run
 from mlrun_cli.views.tables import Table, number, setting, settings, spread, table
@@ -28,10 +29,11 @@ def runs_table(runs: Sequence[Run], metric: str | None, is_ranked: bool) -> Tabl
         for each in differing_settings(runs)
     ]
     short = _short_keys(varied)
+    models = {run.record["model_name"] for run in runs}
     rows = [
         [
             str(run.path),
-            run.record["model_name"],
+            run.record["model_name"] if len(models) > 1 else "",
             number(score(run, metric)),
             spread(run.record["metrics"].get(metric, {}).get("std")),
             _some_settings({short[key]: value for key, value in differing.items()}),
@@ -39,7 +41,7 @@ def runs_table(runs: Sequence[Run], metric: str | None, is_ranked: bool) -> Tabl
         for run, differing in zip(runs, varied, strict=True)
     ]
     return table(
-        f"Group {group_id(runs[0])}: {_ground(runs[0])}",
+        f"Group {group_id(runs[0])}: {listing(sorted(models), 3)} on {_ground(runs[0])}",
         ["run", "model", metric, "spread", "settings that differ"],
         rows,
         strong_column=metric if is_ranked else None,
@@ -47,8 +49,6 @@ def runs_table(runs: Sequence[Run], metric: str | None, is_ranked: bool) -> Tabl
 
 
 def runs_csv(runs: Sequence[Run]) -> str:
-    from mlrun_cli.files import spreadsheet_text
-
     metrics = list(dict.fromkeys(name for run in runs for name in run.record["metrics"]))
     varied = differing_settings(runs)
     fixed = ["run", "name", "created", "task", "rows", "model_name"]

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from mlrun_cli.errors import Notice, listing
 from mlrun_cli.views import summary, terminal
-from mlrun_cli.views.tables import setting
 
 if TYPE_CHECKING:
     from mlrun_cli.store.runs import Run
@@ -59,18 +58,17 @@ def show_evaluation(record: summary.Record, *, as_json: bool) -> None:
     warn_of(record)
 
 
-def show_check(config: Path, found: summary.Record, *, as_json: bool) -> None:
+def show_check(arguments: list[str], found: summary.Record, *, as_json: bool) -> None:
     if as_json:
         terminal.write_json(found)
     else:
-        terminal.heading(f"{config} is ready to run.")
+        terminal.heading(summary.headline(found))
+        terminal.show(summary.columns_table(found))
         terminal.fields(
             {
-                key.replace("_", " ").capitalize(): (
-                    listing(value) if isinstance(value, list) else setting(value)
-                )
-                for key, value in found.items()
-                if value and key != "warnings"
+                "Evaluation": found["evaluation"]["description"],
+                "Metrics": listing(found["config"]["evaluation"]["metrics"]),
+                "Ready": f"mlrun {found['kind']} {shlex.join(arguments)}",
             }
         )
     warn_of(found)

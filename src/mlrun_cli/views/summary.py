@@ -1,5 +1,6 @@
 """What a run found, as tables. Each function takes a run's record, the content of run.json."""
 
+import textwrap
 from collections import Counter, defaultdict
 from typing import Any
 
@@ -16,7 +17,8 @@ MOST_CLASSES = 10
 def headline(record: Record) -> str:
     target = f" of {listing(record['target'], 4)}" if record.get("target") else ""
     task = record["task"] + (target if record["task"] in SUPERVISED else "")
-    return f"{record['name']}: {record['model_name']}, {task}"
+    model = "a comparison" if record["kind"] == "compare" and "metrics" not in record else None
+    return f"{record['name']}: {model or record['model_name']}, {task}"
 
 
 def tables(record: Record, most: int = MOST_ROWS) -> list[Table]:
@@ -24,10 +26,10 @@ def tables(record: Record, most: int = MOST_ROWS) -> list[Table]:
     found = [
         columns_table(record, most),
         *detail_tables(record, most),
-        comparison_table(record),
-        tuning_table(record, most),
         confusion_table(record, most),
         classes_table(record, most),
+        comparison_table(record),
+        tuning_table(record, most),
         metrics_table(record),
     ]
     return [each for each in found if each and each.rows]
@@ -67,18 +69,8 @@ def left_out_note(left_out: dict[str, str]) -> str:
 
 
 def metrics_table(record: Record) -> Table:
-    metrics = record["metrics"]
     scored = "test" if record["task"] in SUPERVISED else "score"
-    rows = [
-        [
-            name,
-            number(scores.get("test")),
-            spread(scores.get("std")),
-            number(scores.get("train")),
-            number(scores.get("baseline")),
-        ]
-        for name, scores in metrics.items()
-    ]
+    rows = [[name, *_score_cells(scores)] for name, scores in record["metrics"].items()]
     notes = []
     if any(row[4] for row in rows):
         notes.append("The baseline ignores the features.")
@@ -92,6 +84,13 @@ def metrics_table(record: Record) -> Table:
     how = record.get("evaluation", {}).get("description") or counted(record["rows"], "row")
     headers = ["metric", scored, "spread", "train", "baseline"]
     return table(f"Scores: {how}", headers, rows, " ".join(notes), strong_column=scored)
+
+
+def _score_cells(scores: Record) -> list[str]:
+    values = [scores.get(key) for key in ("test", "std", "train", "baseline")]
+    if abs(values[0] or 0) >= 0.01:  # Beside such a score, a baseline of -1e-6 is zero.
+        values = [value and round(value, 4) for value in values]
+    return [number(values[0]), spread(values[1]), number(values[2]), number(values[3])]
 
 
 def confusion_table(record: Record, most: int = MOST_ROWS) -> Table | None:
@@ -174,7 +173,11 @@ def comparison_table(record: Record) -> Table | None:
         for each in models
     ]
     notes = ["Selection scores chose the winner, so they are not test scores."]
-    notes += [f"{each['model']} failed: {each['error']}" for each in models if each.get("error")]
+    notes += [
+        f"{each['model']} failed: {textwrap.shorten(each['error'], 120, placeholder='…')}"
+        for each in models
+        if each.get("error")
+    ]
     notes += [f"{name} was skipped: {why}" for name, why in comparison["skipped"].items()]
     headers = ["model", comparison["metric"], "spread", "time", "verdict", "settings"]
     return table("Leaderboard", headers, rows, "\n".join(notes), strong_column="model")
@@ -190,7 +193,7 @@ def detail_tables(record: Record, most: int = MOST_ROWS) -> list[Table]:
         found.append(_coefficients(coefficients, most))
     if importances := details.get("importances"):
         rows = [[name, number(importances[name])] for name in _largest_first(importances)]
-        found.append(table("Importances", ["feature", "importance"], rows, most=most))
+        found.append(table("Largest importances", ["feature", "importance"], rows[:most]))
     if clusters := details.get("clusters"):
         rows = [
             ["noise (-1)" if str(label) == "-1" else str(label), f"{size:,}"]
@@ -233,11 +236,13 @@ def _coefficients(coefficients: list[Record], most: int) -> Table:
     rows = [["(intercept)", *(number(each.get("intercept")) for each in shown)]]
     rows += [
         [name, *(number(each["weights"].get(name)) for each in shown)]
-        for name in _largest_first(sizes)
+        for name in _largest_first(sizes)[:most]
     ]
     headers = ["feature", *(str(each["target"]) for each in shown)]
     note = f"{len(shown)} of {len(coefficients):,} outputs." if shown != coefficients else ""
-    return table("Coefficients, largest first", headers, rows, note, most=most + 1)
+    if len(shown) == 1:
+        return table(f"Largest coefficients for {headers[1]}", ["feature", "weight"], rows)
+    return table("Largest coefficients", headers, rows, note)
 
 
 def _components(components: list[Record], most: int) -> Table:

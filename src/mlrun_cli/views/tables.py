@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-_NUMERIC = re.compile(r"[-+<± ]*[\d.,]+(e[-+]?\d+)?(%| s)?|")
+_NUMERIC = re.compile(r"[-+± ]*[\d.,]+(e[-+]?\d+)?(%| s)?|")
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def number(value: float | None) -> str:
     size = abs(value)
     if size >= 1e12 or 0 < size < 1e-3:
         return f"{value:.2e}"
-    return f"{value:,.{0 if size >= 1e4 else 2 if size >= 100 else 4}f}"
+    return f"{value:z,.{0 if size >= 1e4 else 2 if size >= 100 else 4}f}"
 
 
 def spread(value: float | None) -> str:

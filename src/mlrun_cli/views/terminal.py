@@ -1,8 +1,10 @@
 """Everything that is printed. A terminal gets rich tables; a pipe gets plain, unwrapped text."""
 
+import io
 import sys
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from typing import Any, TextIO
 
 from mlrun_cli.errors import Notice
@@ -10,6 +12,8 @@ from mlrun_cli.views.tables import Table
 
 # Past this, rich takes longer to lay a table out than the command takes to run.
 MOST_RICH_ROWS = 200
+GAP = 2
+PROSE_WIDTH = 14
 # Controls, and the marks that reorder a line.
 _ESCAPES = {
     code: ascii(chr(code))[1:-1]
@@ -26,6 +30,19 @@ def printable(text: str) -> str:
 def write(text: str) -> None:
     """A result that a program may read: exact in a pipe, printable on a terminal."""
     sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
+
+
+@contextmanager
+def guarded_output() -> Iterator[None]:
+    """Treat all that the block prints as `write` does."""
+    stream = sys.stdout
+
+    class Guarded(io.StringIO):
+        def write(self, text: str) -> int:
+            return stream.write(printable(text))
+
+    with redirect_stdout(Guarded() if stream.isatty() else stream):
+        yield
 
 
 def write_json(document: Any) -> None:
@@ -48,11 +65,11 @@ def fields(values: dict[str, str]) -> None:
     """Labelled lines, never wrapped, so that paths and commands can be copied."""
     width = max(map(len, values)) + 2
     for label, text in values.items():
-        _print(sys.stdout, (label.ljust(width), "bold"), (text, ""))
+        _print(sys.stdout, (label.ljust(width), "bold"), (text, ""), wrap=False)
 
 
 def remark(text: str) -> None:
-    _print(sys.stderr, (text, ""))
+    _print(sys.stderr, (text, ""), wrap=False)
 
 
 def warn(notices: Iterable[Notice]) -> None:
@@ -76,7 +93,7 @@ def show(*tables: Table | None) -> None:
             print()
 
 
-def _print(stream: TextIO, *parts: tuple[str, str]) -> None:
+def _print(stream: TextIO, *parts: tuple[str, str], wrap: bool = True) -> None:
     if stream is sys.stderr:
         sys.stdout.flush()  # Keep the order where both streams go to one place.
     if not stream.isatty():
@@ -86,7 +103,7 @@ def _print(stream: TextIO, *parts: tuple[str, str]) -> None:
     from rich.text import Text
 
     line = Text.assemble(*((printable(text), style) for text, style in parts))
-    Console(file=stream).print(line, soft_wrap=True)
+    Console(file=stream).print(line, soft_wrap=not wrap)
 
 
 def _one_line(cell: str) -> str:
@@ -114,7 +131,7 @@ def _show_plain(table: Table, cells: list[list[str]]) -> None:
                 for cell, width in zip(column, widths, strict=True)
             ]
         )
-    print("\n".join("  " + "  ".join(row).rstrip() for row in zip(*columns, strict=True)))
+    print("\n".join(" " + (" " * GAP).join(row).rstrip() for row in zip(*columns, strict=True)))
 
 
 def _show_rich(table: Table, cells: list[list[str]]) -> None:
@@ -123,10 +140,21 @@ def _show_rich(table: Table, cells: list[list[str]]) -> None:
     from rich.console import Console
     from rich.text import Text
 
-    drawn = rich.table.Table(box=rich.box.ROUNDED, border_style="dim", header_style="cyan")
-    for index, header in enumerate(cells[0]):
+    console = Console(file=sys.stdout)
+    widths = _fitted_widths(table, cells, console.width - GAP * len(table.headers))
+    if widths is None:
+        _show_plain(table, cells)
+        return
+    drawn = rich.table.Table(
+        box=rich.box.SIMPLE_HEAD,
+        show_edge=False,
+        padding=(0, 0, 0, GAP - 1),
+        border_style="dim",
+        header_style="cyan",
+    )
+    for index, (header, width) in enumerate(zip(cells[0], widths, strict=True)):
         justify: Any = "right" if table.is_numeric(index) else "left"
-        drawn.add_column(Text(header), justify=justify, overflow="fold")
+        drawn.add_column(Text(header), justify=justify, width=width, overflow="fold")
     for place, row in enumerate(cells[1:]):
         drawn.add_row(
             *(
@@ -134,13 +162,22 @@ def _show_rich(table: Table, cells: list[list[str]]) -> None:
                 for index, cell in enumerate(row)
             )
         )
-    console = Console(file=sys.stdout)
-    # Rich would split numbers and paths across lines to make a wide table fit.
-    words = sum(
-        max(_width(word) for cell in column for word in cell.split(" ")) + 3
-        for column in zip(*cells, strict=True)
-    )
-    if words + 1 > console.width:
-        _show_plain(table, cells)
-    else:
-        console.print(drawn)
+    console.print(drawn)
+
+
+def _fitted_widths(table: Table, cells: list[list[str]], room: int) -> list[int] | None:
+    """Widths that wrap only prose, if any fit. Rich's own would cut numbers and paths."""
+    columns = list(zip(*cells, strict=True))
+    widths = [max(map(_width, column)) for column in columns]
+    least = []
+    for index, (header, *body) in enumerate(columns):
+        words = body if table.is_numeric(index) else " ".join(body).split()
+        longest = max(map(_width, [*header.split(), *words]), default=1)
+        is_prose = index > 0 and len(words) > len(body)
+        least.append(min(longest, PROSE_WIDTH) if is_prose else longest)
+    if sum(least) > room:
+        return None
+    widths = [min(width, room) for width in widths]
+    while sum(widths) > room:
+        widths[max(range(len(widths)), key=lambda index: widths[index] - least[index])] -= 1
+    return widths

@@ -3,9 +3,9 @@
 from typing import Any
 
 from mlrun_cli.errors import InputError, suggest
-from mlrun_cli.registry.metrics import METRICS
-from mlrun_cli.registry.models import MODELS
-from mlrun_cli.registry.steps import STEPS
+from mlrun_cli.registry.metrics import all_metrics
+from mlrun_cli.registry.models import all_models
+from mlrun_cli.registry.steps import all_steps
 from mlrun_cli.registry.tasks import TASKS
 
 
@@ -22,12 +22,12 @@ def catalogue(task: str | None = None) -> dict[str, list[dict[str, Any]]]:
                 "space": spec.space,
                 "extra": spec.extra,
             }
-            for spec in MODELS.values()
+            for spec in all_models().values()
             if not task or task in spec.classes
         ],
         "steps": [
             {"name": spec.name, "takes": spec.takes, "summary": spec.summary, "class": spec.path}
-            for spec in STEPS.values()
+            for spec in all_steps().values()
         ],
         "metrics": [
             {
@@ -36,7 +36,7 @@ def catalogue(task: str | None = None) -> dict[str, list[dict[str, Any]]]:
                 "summary": spec.summary,
                 "higher_is_better": spec.higher_is_better,
             }
-            for spec in METRICS.values()
+            for spec in all_metrics().values()
             if not task or task in spec.tasks
         ],
     }

@@ -77,6 +77,12 @@ def starter_config(
         )
     dataset = _load(config, task)
     notices = _notices(dataset)
+    identifiers = [name for name, reason in dataset.left_out.items() if reason == "identifier"]
+    if len(identifiers) == 1 and not config.dataset.id:
+        # Given its role, the column is copied to predictions and needs no warning.
+        roles = config.dataset.model_copy(update={"id": identifiers[0]})
+        config = config.model_copy(update={"dataset": roles})
+        notices = [notice for notice in notices if notice.name != "identifier"]
     lines = [
         *_comment(f"{counted(len(dataset.X), 'row')}. Train with: mlrun train THIS_FILE"),
         *(line for notice in notices for line in _comment(f"Note: {notice.message}")),

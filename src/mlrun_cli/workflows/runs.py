@@ -48,6 +48,9 @@ def flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 def differing_settings(runs: Sequence[Run]) -> list[dict[str, Any]]:
     """For each run, the settings on which the runs don't all agree."""
     configs = [flattened(run.record["config"]) for run in runs]
+    if all(config.get("evaluation.seed") == config.get("seed") for config in configs):
+        for config in configs:
+            config.pop("evaluation.seed", None)
     keys = dict.fromkeys(key for config in configs for key in config)
     # By repr, since 1 and 1.0 are different settings.
     varied = [key for key in keys if len({repr(config.get(key)) for config in configs}) > 1]
