@@ -67,3 +67,34 @@ def alive(processes):
             if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
                 living.append(process)
     return living
+
+
+def group_of(leader):
+    """The living processes of a group: a call, its warm fork and its workers."""
+    import psutil
+
+    members = []
+    for pid in psutil.pids():
+        with suppress(OSError, psutil.NoSuchProcess):
+            if os.getpgid(pid) == leader.pid:
+                members.append(psutil.Process(pid))
+    return alive(members)
+
+
+def fitting(leader):
+    """The processes of a group whose memory has stopped changing while they compute."""
+    import psutil
+
+    def state(process):
+        return process.memory_info().rss, process.cpu_times().user
+
+    with suppress(psutil.NoSuchProcess):
+        before = {process: state(process) for process in group_of(leader)}
+        time.sleep(0.25)
+        after = {process: state(process) for process in before}
+        return [
+            process
+            for process, (memory, seconds) in before.items()
+            if after[process][0] == memory and after[process][1] > seconds + 0.04
+        ]
+    return []

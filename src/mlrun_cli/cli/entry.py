@@ -10,6 +10,8 @@ _BROKEN_PIPE = 141
 
 
 def main() -> None:
+    # OpenMP's idle threads spin by default, which makes two runs at once many times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     if sys.platform == "linux" and (address := os.environ.get(WARM_VARIABLE)):
         from mlrun_cli.cli.warm_client import call
 

@@ -11,6 +11,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 
 from mlrun_cli.cli.entry import WARM_VARIABLE
 from mlrun_cli.cli.signals import STOPPING, restore_signals
@@ -71,9 +72,12 @@ class _Server:
         self.interrupted = False
         self.ending: set[int] = set()
         address = {WARM_VARIABLE: listener.getsockname()} if listener else {}
+        tie = partial(die_with, os.getpid()) if listener else None
         try:
             # It starts while the imports load; its first calls wait on the socket.
-            self.command = subprocess.Popen(command, env=os.environ | address, close_fds=False)
+            self.command = subprocess.Popen(
+                command, env=os.environ | address, close_fds=False, preexec_fn=tie
+            )
         except OSError as error:
             raise InputError(f'Cannot run "{command[0]}": {error.strerror}.') from error
 

@@ -33,6 +33,7 @@ _HELPER_MODULES = (
 # Modules whose functions only compute: scores, and the constructors of compiled types.
 _FUNCTION_MODULES = (
     "sklearn._loss",
+    "sklearn.cluster._kmeans",
     "sklearn.feature_selection",
     "sklearn.metrics",
     "sklearn.neighbors",
@@ -53,10 +54,11 @@ _PLAIN_NAMES = {
     "__bit_generator_ctor __generator_ctor __randomstate_ctor __pyx_unpickle_SeedSequence",
     "pandas": "Index RangeIndex _new_Index ArrowStringArray StringArray StringDtype NA Series "
     "DataFrame BlockManager SingleBlockManager _unpickle_block Categorical CategoricalDtype "
-    "__pyx_unpickle_NDArrayBacked",
+    "DatetimeArray __pyx_unpickle_NDArrayBacked",
     "pyarrow": "_restore_array py_buffer type_for_alias",
     "scipy": "csr_matrix csc_matrix coo_matrix dia_matrix csr_array csc_array coo_array dia_array "
-    "BSpline interp1d",
+    "BSpline interp1d asarray rv_continuous_frozen rv_discrete_frozen randint_gen reciprocal_gen "
+    "uniform_gen",
 }
 
 _active = ContextVar("guarding", default=False)

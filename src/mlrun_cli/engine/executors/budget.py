@@ -5,7 +5,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
+
+Role = Literal["caller", "pool", "cluster"]
 
 # Read by libraries that load later, by spawned workers, and (the last) by joblib and LightGBM.
 _VARIABLES = (
@@ -18,7 +20,7 @@ _VARIABLES = (
 _OMP_PAUSE_HARD = 2
 
 _budget: int | None = None
-_in_worker = False
+_role: Role = "caller"
 
 
 def threads() -> int:
@@ -28,13 +30,13 @@ def threads() -> int:
     return _budget or int(joblib.cpu_count())
 
 
-def in_worker() -> bool:
-    return _in_worker
+def role() -> Role:
+    return _role
 
 
-def become_worker(count: int) -> None:
-    global _in_worker
-    _in_worker = True
+def become_worker(kind: Role, count: int) -> None:
+    global _role
+    _role = kind
     _apply(count)
 
 

@@ -1,11 +1,13 @@
 """Tasks on this machine: in this process while they are quick, then on a pool."""
 
+import multiprocessing
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 
 from mlrun_cli.engine.executors.base import Lost, Result, Shared, Work
-from mlrun_cli.engine.executors.budget import in_worker, limit_threads, threads
+from mlrun_cli.engine.executors.budget import limit_threads, role, threads
+from mlrun_cli.errors import SettingError
 
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 # About what starting workers costs, in seconds. Spawned ones import everything again.
@@ -16,7 +18,10 @@ class LocalExecutor:
     local = True
 
     def __init__(self) -> None:
-        self.workers = 1 if in_worker() else threads()
+        self._may_start_workers = not (
+            role() == "cluster" or multiprocessing.current_process().daemon
+        )
+        self.workers = threads() if self._may_start_workers and role() == "caller" else 1
 
     def map(
         self,
@@ -27,6 +32,9 @@ class LocalExecutor:
         time_limit: float | None = None,
         large: bool = False,
     ) -> Iterator[tuple[int, Result | Lost]]:
+        if time_limit is not None and not self._may_start_workers:
+            problem = "a fit cannot be ended inside a Dask or daemon worker. Remove this setting."
+            raise SettingError("evaluation.time_limit", problem)
         workers = max(1, min(self.workers, len(tasks)))
         # The same share inline as on the pool, so that no result depends on where it ran.
         share = threads() // workers

@@ -13,7 +13,7 @@ from pebble import CONSTS, ProcessExpired, ProcessPool
 from mlrun_cli.engine.executors.base import Lost, Result, Shared, Work
 from mlrun_cli.engine.executors.budget import become_worker, release_openmp
 from mlrun_cli.engine.executors.lifetime import die_with
-from mlrun_cli.errors import FitError, InputError
+from mlrun_cli.errors import FitError
 
 # Pebble polls at this interval, and waits for it once when it stops. Its default is 0.1.
 CONSTS.sleep_unit = 0.01
@@ -32,8 +32,6 @@ def run_on_pool(
     time_limit: float | None,
     start_method: str,
 ) -> Iterator[tuple[int, Result | Lost]]:
-    if multiprocessing.current_process().daemon:
-        raise InputError("evaluation.time_limit cannot end a fit here, inside a cluster's worker.")
     if start_method == "fork" and not release_openmp():
         share = 1  # With one thread, OpenMP never waits for those that the fork left behind.
     # A forked worker inherits `shared`; a spawned one is sent it once.
@@ -77,7 +75,7 @@ def _start_worker(
     # Pebble's handler is Python code, which would wait for a compiled fit to return.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     die_with(parent)
-    become_worker(share)
+    become_worker("pool", share)
 
 
 def _run(task: Any) -> Any:

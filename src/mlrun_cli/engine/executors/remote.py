@@ -42,7 +42,7 @@ def run_task(job: bytes, header: bytes, *arrays: bytes) -> bytes:
             shared = pickle.loads(header, buffers=map(bytearray, arrays))
             _loaded.clear()
             _loaded[keys] = shared
-        become_worker(1)
+        become_worker("cluster", 1)
         return pickle.dumps(function(shared, task), protocol=5)
     except ModuleNotFoundError as error:
         raise InputError(f"{error.name} is not installed on {platform.node()}.") from error
