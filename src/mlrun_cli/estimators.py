@@ -50,7 +50,7 @@ class DateParts(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         validate_data(self, X, skip_check_array=True)
         has_times = self._dates(X).dt.hour.gt(0).any()
-        self.parts_ = ["year", "month", "day", "weekday", *(["hour"] if has_times else [])]
+        self.parts_ = ["year", "month", "day", "day_of_week", *(["hour"] if has_times else [])]
         return self
 
     def transform(self, X: Any) -> np.ndarray:
