@@ -2,7 +2,8 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from types import ModuleType
 
@@ -26,6 +27,16 @@ class SettingError(InputError):
 
     def __str__(self) -> str:
         return f"{self.key}: {self.problem}" if self.key else self.problem
+
+
+@contextmanager
+def under(section: str) -> Iterator[None]:
+    """Place the keys of setting errors within a section of the config."""
+    try:
+        yield
+    except SettingError as error:
+        key = f"{section}.{error.key}" if error.key else section.removesuffix(".params")
+        raise SettingError(key, error.problem) from None
 
 
 class FitError(MlrunError):
