@@ -1,6 +1,7 @@
 """The command line, and the one place where errors become exit statuses."""
 
 import functools
+import io
 import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -108,6 +109,8 @@ def command_line() -> Any:
 
 def run(argv: Sequence[str]) -> int:
     """Run one command and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every encoding has every letter.
     end = argv.index("--") if "--" in argv else len(argv)
     debug = "--debug" in argv[:end]
     arguments = [*(each for each in argv[:end] if each != "--debug"), *argv[end:]]

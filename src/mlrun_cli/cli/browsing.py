@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from mlrun_cli.cli import options
-from mlrun_cli.errors import InputError, Notice, listing
+from mlrun_cli.errors import InputError, Notice, listing, suggest
 from mlrun_cli.views import terminal
 
 
@@ -63,6 +63,9 @@ def runs(
 
     if not found:
         problem = f"No run in {runs_dir} matches." if saved else f"No runs in {runs_dir}."
+        known = sorted({run.record["name"] for run in saved})
+        if names and names[0] not in known:
+            problem = f"{problem} {suggest(names[0], known)}".strip()
         if model_path:
             raise InputError(problem)
         terminal.remark(problem)

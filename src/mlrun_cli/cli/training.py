@@ -85,13 +85,14 @@ def compare(
     from mlrun_cli.workflows.describe import data_config
     from mlrun_cli.workflows.train import compare
 
+    header = options.names(columns) or None
+    config = Path(source) if is_config else data_config(source, target, task, header)
     chosen: dict[str, Any] = {
-        "dataset.target": target,
-        "dataset.columns": options.names(columns) or None,
-        "task": task,
         "models": options.names(models) or None,
         "evaluation.time_limit": time_limit,
     }
+    if is_config:
+        chosen |= {"dataset.target": target, "dataset.columns": header, "task": task}
     changes = [
         f"{key}={json.dumps(value, ensure_ascii=False)}"
         for key, value in chosen.items()
@@ -99,7 +100,7 @@ def compare(
     ]
     with _computing(jobs, scheduler, no_shortcuts) as compute:
         run = compare(
-            Path(source) if is_config else data_config(source),
+            config,
             [*changes, *(overrides or [])],
             runs_dir=runs_dir,
             output=out,

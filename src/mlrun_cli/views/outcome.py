@@ -31,16 +31,15 @@ def show_run(
     else:
         terminal.heading(summary.headline(record))
         terminal.show(*summary.tables(record, most))
-        model = model or run.model_path
         label, command = _NEXT_COMMAND.get(
             record["task"], ("Predict", "mlrun predict {} --input FILE")
         )
         terminal.fields(
             {
                 "Run": str(run.path),
-                "Model": str(model),
+                "Model": str(model or run.model_path),
                 "Fitted on": record["evaluation"]["saved_model_saw"],
-                label: command.format(shlex.quote(str(model))),
+                label: command.format(shlex.quote(str(model or run.path))),
             }
         )
     warn_of(record)

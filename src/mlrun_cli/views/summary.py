@@ -1,5 +1,6 @@
 """What a run found, as tables. Each function takes a run's record, the content of run.json."""
 
+import os
 import textwrap
 from collections import Counter, defaultdict
 from typing import Any
@@ -17,8 +18,8 @@ MOST_CLASSES = 10
 def headline(record: Record) -> str:
     target = f" of {listing(record['target'], 4)}" if record.get("target") else ""
     task = record["task"] + (target if record["task"] in SUPERVISED else "")
-    model = "a comparison" if record["kind"] == "compare" and "metrics" not in record else None
-    return f"{record['name']}: {model or record['model_name']}, {task}"
+    undecided = record["kind"] == "compare" and "metrics" not in record  # As `check` sees it.
+    return f"{record['name']}: {'a comparison' if undecided else record['model_name']}, {task}"
 
 
 def tables(record: Record, most: int = MOST_ROWS) -> list[Table]:
@@ -51,11 +52,12 @@ def columns_table(record: Record, most: int = MOST_ROWS) -> Table:
         for (kind, treatment), columns in alike.items()
     ]
     size = f"{counted(record['rows'], 'row')}, {counted(len(record['features']), 'feature')}"
+    source = data["source"].removeprefix(os.getcwd() + os.sep)
     return table(
         f"Data: {size}",
         ["columns", "type", "missing", "treatment"],
         rows,
-        f"From {data['source']}. {left_out_note(data['left_out'])}".strip(),
+        f"From {source}. {left_out_note(data['left_out'])}".strip(),
         most=2 * most,
     )
 

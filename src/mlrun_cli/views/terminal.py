@@ -34,14 +34,16 @@ def write(text: str) -> None:
 
 @contextmanager
 def guarded_output() -> Iterator[None]:
-    """Treat all that the block prints as `write` does."""
+    """Treat the whole lines of UTF-8 that the block prints as `write` does."""
     stream = sys.stdout
 
-    class Guarded(io.StringIO):
-        def write(self, text: str) -> int:
-            return stream.write(printable(text))
+    class Guard(io.BytesIO):
+        def write(self, data: Any) -> int:
+            stream.write(printable(str(data, "utf-8")))
+            return len(data)
 
-    with redirect_stdout(Guarded() if stream.isatty() else stream):
+    guarded = io.TextIOWrapper(Guard(), "utf-8", write_through=True)
+    with redirect_stdout(guarded if stream.isatty() else stream):
         yield
 
 

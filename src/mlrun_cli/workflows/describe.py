@@ -66,6 +66,9 @@ def starter_config(
     source: Mapping[str, Any], overrides: Sequence[str], folder: Path | None
 ) -> tuple[str, list[Notice]]:
     """Commented YAML to keep in `folder`. With no folder its paths are absolute."""
+    for override in overrides:
+        if not override.startswith("dataset."):
+            raise InputError(f"{override}: init takes dataset settings only. Edit what it writes.")
     config = load_config(source, overrides)
     task = config.task
     if task is None and config.model and len(tasks := find_model(config.model.name).classes) == 1:
@@ -135,7 +138,7 @@ def _model_lines(config: Config, dataset: Dataset) -> list[str]:
         "# Blanks, categories, dates and text are prepared to suit the model.",
         "model:",
         f"  {_entry('name', name)}  # For others: mlrun models {task}",
-        f"  {_entry('params', config.model.params if config.model else {})}",
+        "  params: {}",
     ]
     if task not in SUPERVISED:
         return lines
@@ -179,4 +182,4 @@ def _entry(key: str, value: Any) -> str:
 def _comment(text: str) -> list[str]:
     """No line break in a column's name can end the comment."""
     one_line = "".join(letter if letter.isprintable() else " " for letter in text)
-    return [f"# {line}" for line in textwrap.wrap(one_line, 94)]
+    return [f"# {line}" for line in textwrap.wrap(one_line, 76)]
