@@ -12,8 +12,10 @@ from mlrun_cli.engine.executors.base import open_executor, threads
 MLRUN = [sys.executable, "-m", "mlrun_cli"]
 
 
-def nap(shared, seconds):
-    time.sleep(seconds)
+def spin(shared, seconds):
+    end = time.process_time() + seconds
+    while time.process_time() < end:
+        pass
     return os.getpid()
 
 
@@ -34,7 +36,7 @@ def thread_counts(shared, task):
 
 def nested(shared, task):
     with open_executor() as executor:
-        inner = {pid for _, pid in executor.map(nap, None, [0, 0, 0], large=True)}
+        inner = {pid for _, pid in executor.map(spin, None, [0, 0, 0], large=True)}
     return inner == {os.getpid()}
 
 

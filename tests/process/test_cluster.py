@@ -11,9 +11,11 @@ import numpy as np
 import pytest
 from process.support import scaled, slow_sum, wait_until
 
+from mlrun_cli.engine.compute import Compute
 from mlrun_cli.engine.executors import cluster as cluster_module
 from mlrun_cli.engine.executors.base import open_executor
 from mlrun_cli.errors import FitError, InputError
+from mlrun_cli.workflows.train import train
 
 distributed = pytest.importorskip("distributed")
 TESTS = os.path.dirname(os.path.dirname(__file__))
@@ -93,6 +95,35 @@ def test_data_travels_once_and_a_killed_worker_costs_only_its_task(cluster, tmp_
     assert results == {n: 500_000 + n for n in range(8)}
     assert list(tmp_path.glob(f"{victim.pid}-*"))
     assert len(list(tmp_path.glob("*-*"))) <= 8 + 1
+
+
+def test_a_search_gives_the_local_scores_though_a_worker_dies(cluster, iris, tmp_path):
+    search = ["tuning.space={C: [0.1, 1, 10], kernel: [linear, rbf]}"]
+    local = train(iris, search, runs_dir=tmp_path, compute=Compute(jobs=1))
+    with cluster.worker() as victim:
+
+        def kill_midway(label, done, total):
+            if 0 < done < total:
+                victim.kill()
+
+        compute = Compute(scheduler=cluster.address, progress=kill_midway)
+        remote = train(iris, search, runs_dir=tmp_path, compute=compute)
+        assert victim.wait(5) == -9
+
+    def scores(run):
+        return [(each["params"], each["score"]) for each in run.record["tuning"]["candidates"]]
+
+    assert (remote.metrics, scores(remote)) == (local.metrics, scores(local))
+
+
+def test_a_sweep_gives_the_local_scores_and_is_saved_by_the_caller(cluster, iris, mlrun):
+    sweep = ["sweep", iris, "seed=1..3", "--json"]
+    local = mlrun(*sweep, "--runs-dir", "local", "--jobs", "1").json
+    remote = mlrun(*sweep, "--scheduler", cluster.address).json
+    assert [run["metrics"] for run in remote] == [run["metrics"] for run in local]
+    assert [os.path.exists(run["model"]) for run in remote] == [True] * 3
+    limited = mlrun(*sweep, "evaluation.time_limit=9", "--scheduler", cluster.address)
+    assert (limited.status, "time_limit" in limited.err) == (1, True)
 
 
 def test_a_worker_with_another_version_is_named(cluster, tmp_path):

@@ -2,7 +2,7 @@ import os
 
 import numpy as np
 import pytest
-from process.support import fit_and_score, nap, nested, scaled, thread_counts
+from process.support import fit_and_score, spin, nested, scaled, thread_counts
 from sklearn.datasets import load_iris
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.svm import SVC
@@ -20,12 +20,12 @@ def executor(monkeypatch):
 
 def test_quick_tasks_start_no_worker(executor, monkeypatch):
     monkeypatch.setitem(local.START_COST, local.START_METHOD, 60)
-    assert list(executor.map(nap, None, [0] * 5)) == [(n, os.getpid()) for n in range(5)]
+    assert list(executor.map(spin, None, [0] * 5)) == [(n, os.getpid()) for n in range(5)]
 
 
 def test_slow_tasks_move_to_the_pool(executor, monkeypatch):
     monkeypatch.setitem(local.START_COST, local.START_METHOD, 0.01)
-    places = dict(executor.map(nap, None, [0.03] * 5))
+    places = dict(executor.map(spin, None, [0.03] * 5))
     assert [places[n] == os.getpid() for n in range(5)] == [True, False, False, False, False]
 
 

@@ -76,9 +76,10 @@ def test_folder_umask_input_and_other_open_files_are_the_callers(finish, warm, m
         mkdir below; cd below; umask 077
         mlrun predict ../{model} --input - --out a.csv
         mlrun predict <(cat ../{model}) 1.4 0.2
+        mlrun predict /dev/fd/3 6.0 2.3 3< ../{model}
     """
     rows = "petal_length,petal_width\n3.2,1.1\n"
-    assert finish(["bash", "-ec", script], warm, rows)[:2] == (0, "setosa\n")
+    assert finish(["bash", "-ec", script], warm, rows)[:2] == (0, "setosa\nvirginica\n")
     assert (tmp_path / "below/a.csv").read_text().split() == ["prediction", "versicolor"]
     assert stat.S_IMODE((tmp_path / "below/a.csv").stat().st_mode) == 0o600
 

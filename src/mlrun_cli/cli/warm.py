@@ -1,7 +1,6 @@
 """`mlrun warm`: import once, run a command, and serve the `mlrun` calls inside it from forks."""
 
 import gc
-import importlib
 import os
 import select
 import signal
@@ -20,11 +19,6 @@ from mlrun_cli.errors import InputError
 
 # Elsewhere, system libraries make a fork without an exec unsafe.
 CAN_FORK = sys.platform == "linux"
-PRELOADED = (
-    "mlrun_cli.workflows.predict",
-    "mlrun_cli.workflows.train",
-    "sklearn.svm",
-)
 
 
 def run_warm(command: list[str]) -> int:
@@ -69,12 +63,11 @@ def _handling(server: "_Server") -> Iterator[None]:
 class _Server:
     def __init__(self, command: list[str], listener: socket.socket | None) -> None:
         self.calls: dict[int, socket.socket] = {}  # By the process that serves each.
-        self.interrupted = False
+        self.interrupted = self.loaded = False
         self.ending: set[int] = set()
         address = {WARM_VARIABLE: listener.getsockname()} if listener else {}
         tie = partial(die_with, os.getpid()) if listener else None
         try:
-            # It starts while the imports load; its first calls wait on the socket.
             self.command = subprocess.Popen(
                 command, env=os.environ | address, close_fds=False, preexec_fn=tie
             )
@@ -92,7 +85,6 @@ class _Server:
         fixed = fixed_state()
         with _child_exits() as exits:
             try:
-                self._preload()
                 while self.command.poll() is None:
                     self._step(listener, exits, fixed)
             finally:
@@ -100,16 +92,16 @@ class _Server:
                 self._signal_calls(signal.SIGTERM)
                 self._reap(0)
 
-    def _preload(self) -> None:
-        from mlrun_cli.cli.app import command_line
+    def _preload(self, folder: str) -> None:
+        from mlrun_cli.cli.warm_call import reserve_file_numbers
+        from mlrun_cli.cli.warm_rehearsal import rehearse
 
+        reserve_file_numbers()
         gc.disable()
-        command_line()
-        for module in ("mlrun_cli.cli.warm_call", *PRELOADED):
-            if self.command.poll() is None:
-                importlib.import_module(module)
+        rehearse(folder)
         gc.freeze()  # A fork's collector then leaves these pages shared.
         gc.enable()
+        self.loaded = True
 
     def _step(
         self, listener: socket.socket, exits: socket.socket, fixed: tuple[object, ...]
@@ -121,6 +113,8 @@ class _Server:
             watched.register(connection, select.POLLHUP)
         ready = dict(watched.poll())
         if listener.fileno() in ready:
+            if not self.loaded:  # Not before, so that a command with no calls ends at once.
+                self._preload(os.path.dirname(listener.getsockname()))
             self._fork(listener, exits, fixed)
         if exits.fileno() in ready:
             exits.recv(4096)

@@ -13,14 +13,24 @@ from typing import Any
 from mlrun_cli.cli.entry import run_command
 from mlrun_cli.cli.warm_client import MOST_FILES, NUMBER_BYTES, STOPPING, send_number
 
+# Shells use the numbers below this for `3<file` and `<(command)`.
+_SHELL_FILES = 64
+
+
+def reserve_file_numbers() -> None:
+    """Keep the files that libraries open in the server clear of those that callers will bring."""
+    while os.open(os.devnull, os.O_RDONLY) < _SHELL_FILES - 1:
+        pass
+
 
 def serve_call(connection: socket.socket, fixed: tuple[object, ...]) -> int:
     length, files, _, _ = socket.recv_fds(connection, NUMBER_BYTES, MOST_FILES)
     request = marshal.loads(connection.recv(int.from_bytes(length), socket.MSG_WAITALL))
     try:
-        if request["fixed"] != fixed:
+        received = dict(zip(request["files"], files, strict=True))
+        if request["fixed"] != fixed or any(_taken(*pair) for pair in received.items()):
             raise ValueError
-        connection = _take_files(connection, dict(zip(request["files"], files, strict=True)))
+        connection = _take_files(connection, received)
         _take_state(request)
     except (OSError, ValueError):
         send_number(connection, 0)  # The caller runs it cold.
@@ -32,6 +42,11 @@ def serve_call(connection: socket.socket, fixed: tuple[object, ...]) -> int:
         os.closerange(number, number + 1)
     send_number(connection, status)
     return status
+
+
+def _taken(number: int, file: int) -> bool:
+    in_use = number >= _SHELL_FILES and os.path.lexists(f"/proc/self/fd/{number}")
+    return in_use and not os.path.sameopenfile(number, file)
 
 
 def _take_files(connection: socket.socket, received: dict[int, int]) -> socket.socket:

@@ -91,9 +91,8 @@ def _libraries() -> list[Any]:
 
 @lru_cache(maxsize=1)
 def _packages(_module_count: int) -> frozenset[str]:
-    return frozenset(name for name in list(sys.modules) if "." not in name) - {
-        *sys.stdlib_module_names
-    }
+    loaded = frozenset(name for name in list(sys.modules) if "." not in name)
+    return loaded - sys.stdlib_module_names - {"pebble", "threadpoolctl"}
 
 
 @lru_cache(maxsize=1)

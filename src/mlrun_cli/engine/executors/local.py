@@ -38,20 +38,23 @@ class LocalExecutor:
         workers = max(1, min(self.workers, len(tasks)))
         # The same share inline as on the pool, so that no result depends on where it ran.
         share = threads() // workers
-        done, spent = 0, 0.0
+        done, spent, last = 0, 0.0, 0.0
 
         def pool_pays() -> bool:
             left = len(tasks) - done
             if workers == 1 or left == 1:
                 return False
             cost = START_COST[START_METHOD]
-            return large or (spent > cost and spent / done * left > 2 * cost)
+            # The first task also pays for lazy imports.
+            each = last - cost if done == 1 else last
+            return large or (spent > cost and each * left > 3 * cost)
 
         while done < len(tasks) and time_limit is None and not pool_pays():
             with limit_threads(share):
-                start = time.perf_counter()
+                start = time.process_time()  # On a busy machine, the clock would mislead.
                 result = function(shared, tasks[done])
-                spent += time.perf_counter() - start
+                last = time.process_time() - start
+            spent += last
             yield done, result
             done += 1
 
