@@ -72,6 +72,7 @@ def test_one_and_one_point_zero_differ(load, text):
         ("tuning:\n  space:\n    pca.k: {log: [0, 1]}", "c.yaml:4: tuning.space.pca.k:", "above 0"),
         ("name: ../elsewhere", "c.yaml:2: name:", "no slashes"),
         ("model: svm\nmodels: [knn]", "c.yaml:3: models:", "not both"),
+        ("name:\xa0a\nmodel: svm", "c.yaml:3:", "no-break spaces"),
         ("model:\n\tname: svm", "c.yaml:3:", "not tabs"),
         ("model: !!python/object/apply:os.getcwd []", "c.yaml:2:", "not supported"),
     ],
@@ -115,6 +116,11 @@ def test_only_estimator_classes_are_models(refusal, name):
 def test_a_config_saved_on_windows_is_the_same(load, encoding):
     text = DATA + "name: café\nmodel: svm\n"
     assert load(text.replace("\n", "\r\n").encode(encoding)) == load(text)
+
+
+def test_quotes_around_a_number_or_a_switch_are_harmless(load):
+    text = DATA + "evaluation: {folds: '3', test_size: '0.3', shuffle: 'false'}"
+    assert load(text) == load(text.replace("'", ""))
 
 
 def test_anchors_merge_and_stay_independent(load):

@@ -9,7 +9,17 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from mlrun_cli.config.dataset import DatasetConfig
 from mlrun_cli.config.spaces import MAX_CANDIDATES, parse_dimension
-from mlrun_cli.config.values import Flag, Names, Params, Section, Typed, Whole, problem_at, typed
+from mlrun_cli.config.values import (
+    Flag,
+    Names,
+    Params,
+    Section,
+    Typed,
+    Whole,
+    problem_at,
+    typed,
+    unquoted,
+)
 from mlrun_cli.errors import SettingError
 from mlrun_cli.registry.metrics import find_metric
 from mlrun_cli.registry.models import find_model
@@ -38,14 +48,14 @@ def _check_space(space: dict[str, Any]) -> None:
 
 
 def _size(value: Any) -> Any:
-    size = typed(value)
+    size = unquoted(value)
     if (type(size) is int and size >= 1) or (type(size) is float and 0 < size < 1):
         return size
     raise ValueError(f"must be a share between 0 and 1, or a number of rows, not {value}.")
 
 
 def _threshold(value: Any) -> Any:
-    threshold = typed(value)
+    threshold = unquoted(value)
     if isinstance(threshold, str) or (type(threshold) in (int, float) and math.isfinite(threshold)):
         return threshold
     raise ValueError("must be a number, or the metric to tune it for, like f1.")
@@ -174,9 +184,9 @@ class Config(Section):
     @field_validator("name")
     @classmethod
     def _names_a_folder(cls, name: str) -> str:
-        if not re.fullmatch(r"[^./\\][^/\\]*", name) or not name.isprintable():
-            raise ValueError("names a folder, so it has no slashes and does not start with a dot.")
-        if len(name.encode()) > 200:
+        if not re.fullmatch(r"(?!\.)[^/\\\x00-\x1f\x7f-\x9f]+", name):
+            raise ValueError("names a folder: no slashes, control characters or leading dot.")
+        if len(name.encode(errors="replace")) > 200:
             raise ValueError("is too long for a folder's name.")
         return name
 

@@ -43,6 +43,11 @@ def typed(value: Any) -> Any:
     return _CONSTANTS.get(value, str(value))
 
 
+def unquoted(value: Any) -> Any:
+    """For a setting that is never text, where quotes cannot change the meaning."""
+    return typed(Word(value) if isinstance(value, str) else value)
+
+
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
@@ -67,11 +72,11 @@ def problem_at(key: str, problem: str) -> PydanticCustomError:
     return PydanticCustomError("setting", "{problem}", {"key": key, "problem": problem})
 
 
-Typed = BeforeValidator(typed)
+Typed = BeforeValidator(unquoted)
 Flag = Annotated[bool, Strict(), Typed]
 Whole = Annotated[int, Strict(), Typed]
 Params = Annotated[dict[str, Any], BeforeValidator(_plain_params)]
-Names = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
+Names = Annotated[list[str], BeforeValidator(_as_list)]
 
 
 class Section(BaseModel):

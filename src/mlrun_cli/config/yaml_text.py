@@ -37,6 +37,8 @@ class Document:
             mark = error.problem_mark or error.context_mark
             problem = ", ".join(filter(None, (error.context, error.problem)))
             hint = " Indent with spaces, not tabs." if "'\\t'" in problem else ""
+            if mark and "\xa0" in (mark.buffer or ""):
+                hint += " The file has no-break spaces: make them ordinary ones."
             place = f"{self.origin}:{mark.line + 1}" if mark else self.origin
             raise InputError(f"{place}: not valid YAML: {problem}.{hint}") from None
         except (yaml.YAMLError, ValueError):

@@ -3,12 +3,11 @@
 import importlib
 import inspect
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from functools import cache, partial
 from typing import Any
 
-from mlrun_cli.errors import SettingError, import_extra, listing, suggest
+from mlrun_cli.errors import SettingError, import_extra, listing, suggest, under
 from mlrun_cli.registry.models import find_model, nested_model
 from mlrun_cli.registry.plugins import import_path
 from mlrun_cli.registry.steps import find_step
@@ -95,7 +94,7 @@ def _build(
     if accepted.get("random_state", "deprecated") != "deprecated":
         own["random_state"] = seed
     for key, value in {**defaults, **params}.items():
-        with _at(key):
+        with under(f"{key}.params"):
             if "." in key or "__" in key:
                 nested[key] = value
             elif key in accepted or key in defaults:
@@ -107,7 +106,7 @@ def _build(
             raise SettingError("", f'{name} needs the parameter "{key}".')
     estimator = estimator_class(**own)
     for key, value in nested.items():
-        with _at(key):
+        with under(f"{key}.params"):
             _set_nested(name, estimator, key.replace(".", "__"), value, task, seed)
     return estimator
 
@@ -194,12 +193,3 @@ def _one_of(value: str, known: tuple[str, ...]) -> str:
 
 def _unknown(name: str, key: str, known: Mapping[str, Any]) -> SettingError:
     return SettingError("", f'{name} has no parameter "{key}". {suggest(key, known)}')
-
-
-@contextmanager
-def _at(key: str) -> Iterator[None]:
-    try:
-        yield
-    except SettingError as error:
-        inner = f"{key}.params.{error.key}" if error.key else key
-        raise SettingError(inner, error.problem) from None
