@@ -29,7 +29,7 @@ def baseline(dataset: Dataset, fold: Fold) -> Prediction:
 
     if dataset.schema.task == "regression":
         return Prediction(for_each_row(np.average(y, axis=0, weights=weights)))
-    commonest, counts = [], np.empty(0)
+    commonest = []
     for target, labels in zip(dataset.schema.targets, y.reshape(len(y), -1).T, strict=True):
         codes = pd.Index(target.levels).get_indexer(labels)
         counts = np.bincount(codes, weights, len(target.levels))

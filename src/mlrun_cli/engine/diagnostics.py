@@ -43,7 +43,7 @@ def _repeats(experiment: Experiment) -> Iterator[Notice]:
         return  # Different things often agree on a few coarse columns.
     codes = repeated_rows(experiment.dataset)
     counts = np.bincount(codes)
-    repeats = len(codes) - np.count_nonzero(counts)
+    repeats = len(codes) - int(np.count_nonzero(counts))
     # With few distinct rows, as from a few categories, repeats are expected and fair.
     if repeats < REPEAT_SHARE * len(codes) or repeats > 0.75 * len(codes):
         return

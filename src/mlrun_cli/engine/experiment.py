@@ -1,5 +1,6 @@
 """A config and its data, with every default settled and everything checked that needs no fit."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -69,7 +70,8 @@ def prepare(config: Config, load: Loader = load_dataset, *, compare: bool = Fals
         if own:
             models = [own, *(model for model in models if model.name != own.name)]
         config = config.model_copy(update={"models": models})
-    candidates, spaces = [], []
+    candidates: list[Candidate] = []
+    spaces = []
     for index, model in enumerate([config.model] if config.model else config.models):
         section = "model" if config.model else f"models.{index}"
         _check_task(model, dataset.schema.task, section)
@@ -80,9 +82,7 @@ def prepare(config: Config, load: Loader = load_dataset, *, compare: bool = Fals
         try:
             recipe = builder.recipe(candidate)
         except SettingError as error:
-            own = error.key.partition(".")[0] == "model"
-            key = section + error.key.removeprefix("model") if own else error.key
-            raise SettingError(key, error.problem) from error
+            raise SettingError(re.sub(r"^model\b", section, error.key), error.problem) from error
         check_space(candidate, space, config, dataset, section)
         _check_new_rows(recipe.model, model.name, config)
         candidates.append(candidate)

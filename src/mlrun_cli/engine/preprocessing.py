@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from sklearn.base import is_classifier
 from sklearn.compose import ColumnTransformer
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler
 
@@ -91,9 +92,11 @@ def build_preprocessing(
             for block in chosen:
                 _encode_with(step, block, model.sparse and sparse_indicators)
             continue
+        # Blanks wait for a later imputer, as in scaling before imputing by distance.
+        later_imputes = any(s.spec.fills and s.spec.takes == "number" for s in steps[index + 1 :])
         for block in chosen:
             encode(block, step.spec.sparse)
-            if not step.spec.fills:
+            if not (step.spec.fills or (step.spec.nan and later_imputes)):
                 defaults.fill_blanks(block)
         # Blocks stay apart while a later step will address only some of them.
         apart = step.spec.per_column and any(
@@ -138,7 +141,8 @@ def _resolve(
 ) -> tuple[list[_Step], list[RowFilter]]:
     """Build each step, and settle which columns it takes."""
     types = {column.name: column.type for column in columns}
-    steps, filters = [], []
+    steps: list[_Step] = []
+    filters: list[RowFilter] = []
     for_later_encoders: set[str] = set()
     for index, config in reversed(list(enumerate(configs))):
         alone = sum(other.name == config.name for other in configs) == 1
@@ -146,6 +150,8 @@ def _resolve(
         with under(key):
             transformer = build_step(config.name, config.params, schema.task, seed)
             check_values(transformer)
+        if is_classifier(transformer) and schema.task != "classification":
+            raise SettingError(key, f"{config.name} needs classes, which {schema.task} lacks.")
         if spec.filters_rows:
             numbers = [c.name for c in schema.features if c.type == "number"]
             targets = [c.name for c in schema.targets if schema.task == "regression"]
@@ -227,7 +233,7 @@ def _transform_with(step: _Step, block: Block, rows: int) -> None:
         if isinstance(limit, int):
             block.width = limit
     block.add(name.rpartition(".")[2], transformer, name, repeatable=step.spec.per_column)
-    block.may_be_blank = False
+    block.may_be_blank &= not step.spec.fills
     block.sparse = block.sparse and "n_components" not in options
 
 

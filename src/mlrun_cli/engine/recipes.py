@@ -148,7 +148,8 @@ def _wrap(model: Any, config: ModelConfig, dataset: Dataset) -> Any:
 
 def _takes_targets(model: Any, dataset: Dataset) -> bool:
     tags = get_tags(model)
-    indicators = np.asarray(dataset.y).dtype.kind in "ib" and np.isin(dataset.y, (0, 1)).all()
+    y = np.asarray(dataset.y)
+    indicators = y.dtype.kind in "ib" and np.isin(y, (0, 1)).all()
     multi_label = indicators and tags.classifier_tags and tags.classifier_tags.multi_label
     # A classifier's tag for several outputs often holds only for 0/1 targets.
     return bool(tags.target_tags.multi_output and (multi_label or not tags.classifier_tags))

@@ -159,7 +159,7 @@ def _external(function: Callable[..., float], e: Evidence) -> float:
 
 
 def _squares(X: Any) -> float:
-    return float(X.multiply(X).sum() if issparse(X) else np.vdot(X, X))
+    return float(X.multiply(X).sum() if issparse(X) else np.vdot(np.asarray(X), np.asarray(X)))
 
 
 def _scatter(X: Any) -> float:
@@ -183,7 +183,7 @@ def _explained_variance(e: Evidence) -> float:
         return _scatter(components) / total
     if not hasattr(e.model, "inverse_transform"):
         return np.nan
-    return 1 - _squares(np.asarray(e.X - e.model.inverse_transform(components))) / total
+    return 1 - _squares(e.X - e.model.inverse_transform(components)) / total
 
 
 _METRICS: dict[str, Callable[[Evidence], Any]] = {

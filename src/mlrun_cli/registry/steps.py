@@ -15,7 +15,7 @@ class StepSpec:
     summary: str = ""
     # The columns it works on unless told; "table" is all of them, as numbers.
     takes: Literal["category", "text", "number", "table"] = "table"
-    # It takes one column at a time.
+    # It treats each column apart from the others, and cheaply enough to repeat.
     per_column: bool = False
     sparse: bool = False
     nan: bool = False
@@ -40,15 +40,19 @@ _KEEP_COLUMNS = {"keep_empty_features": True}
 
 # fmt: off
 _ROWS = [
-    StepSpec("standard_scaler", f"{_PREPARE}.StandardScaler", "Mean 0 and deviation 1", nan=True),
-    StepSpec("min_max_scaler", f"{_PREPARE}.MinMaxScaler", "From 0 to 1", nan=True),
+    StepSpec("standard_scaler", f"{_PREPARE}.StandardScaler", "Mean 0 and deviation 1",
+             per_column=True, sparse=True, nan=True),
+    StepSpec("min_max_scaler", f"{_PREPARE}.MinMaxScaler", "From 0 to 1",
+             per_column=True, nan=True),
     StepSpec("max_abs_scaler", f"{_PREPARE}.MaxAbsScaler", "From -1 to 1; zeros stay zeros",
-             sparse=True, nan=True),
-    StepSpec("robust_scaler", f"{_PREPARE}.RobustScaler", "By median and quartiles", nan=True),
+             per_column=True, sparse=True, nan=True),
+    StepSpec("robust_scaler", f"{_PREPARE}.RobustScaler", "By median and quartiles",
+             per_column=True, nan=True),
     StepSpec("normalizer", f"{_PREPARE}.Normalizer", "Each row to unit length", sparse=True),
-    StepSpec("power_transformer", f"{_PREPARE}.PowerTransformer", "Less skew", nan=True),
+    StepSpec("power_transformer", f"{_PREPARE}.PowerTransformer", "Less skew",
+             per_column=True, nan=True),
     StepSpec("quantile_transformer", f"{_PREPARE}.QuantileTransformer", "Values to ranks",
-             nan=True),
+             per_column=True, nan=True),
     StepSpec("k_bins_discretizer", f"{_PREPARE}.KBinsDiscretizer", "Numbers to bins",
              takes="number"),
     StepSpec("spline_transformer", f"{_PREPARE}.SplineTransformer", "A spline basis per column",
@@ -57,7 +61,7 @@ _ROWS = [
              sparse=True),
 
     StepSpec("simple_imputer", "sklearn.impute.SimpleImputer", "Fill blanks with one value",
-             takes="number", nan=True, fills=True, defaults=_KEEP_COLUMNS),
+             takes="number", per_column=True, nan=True, fills=True, defaults=_KEEP_COLUMNS),
     StepSpec("knn_imputer", "sklearn.impute.KNNImputer", "Fill blanks from similar rows",
              takes="number", nan=True, fills=True, defaults=_KEEP_COLUMNS),
     StepSpec("iterative_imputer", "sklearn.impute.IterativeImputer",
@@ -65,9 +69,10 @@ _ROWS = [
              takes="number", nan=True, fills=True, defaults=_KEEP_COLUMNS),
 
     StepSpec("one_hot", f"{_PREPARE}.OneHotEncoder", "One indicator a category",
-             takes="category", nan=True, fills=True, defaults={"handle_unknown": "ignore"}),
+             takes="category", per_column=True, nan=True, fills=True,
+             defaults={"handle_unknown": "ignore"}),
     StepSpec("ordinal_encoder", f"{_PREPARE}.OrdinalEncoder", "One whole number a category",
-             takes="category", nan=True, fills=True,
+             takes="category", per_column=True, nan=True, fills=True,
              defaults={"handle_unknown": "use_encoded_value", "unknown_value": -1,
                        "encoded_missing_value": -1}),
     StepSpec("target_encoder", f"{_PREPARE}.TargetEncoder", "Each category's mean target",

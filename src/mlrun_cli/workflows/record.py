@@ -64,7 +64,7 @@ def draft(experiment: Experiment, outcome: Outcome, seconds: float) -> Draft:
     saw_all = len(outcome.model_rows) == len(dataset.X)
     count = len(outcome.model_rows)
     saw = f"all {count:,} rows" if saw_all else f"the {count:,} training rows"
-    record = overview(experiment, outcome.candidate) | {
+    record: dict[str, Any] = overview(experiment, outcome.candidate) | {
         "seconds": round(seconds, 3),
         "metrics": outcome.metrics,
         "classification": classification_record(
