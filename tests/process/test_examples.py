@@ -19,3 +19,11 @@ def test_the_sweep_trains_each_combination_once(finish, warm, project, tmp_path)
         status, _, err = finish(["sh", project / "examples" / "sweep.sh"], warm)
         assert (status, expected in err) == (0, True), err
     assert len(pd.read_csv(tmp_path / "sweep.csv")) == 6
+
+
+def test_a_sweep_on_workers_outlives_bad_members(finish, warm, iris, tmp_path):
+    sweep = ["mlrun", "sweep", iris, "model.params.C=-2,-1,1,2,3,4,5"]
+    for expected in ("5 trained, 0 already done, 2 failed", "0 trained, 5 already done, 2 failed"):
+        status, _, err = finish(sweep, warm)
+        assert (status, expected in err, "C=-2" in err, "C=-1" in err) == (1, True, True, True), err
+    assert len(list_runs(tmp_path / "runs")[0]) == 5

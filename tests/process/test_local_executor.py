@@ -1,8 +1,9 @@
+import multiprocessing
 import os
 
 import numpy as np
 import pytest
-from process.support import fit_and_score, spin, nested, scaled, thread_counts
+from process.support import fit_and_score, nested, scaled, spin, thread_counts
 from sklearn.datasets import load_iris
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.svm import SVC
@@ -76,6 +77,14 @@ def test_a_fork_after_openmp_has_run_does_not_hang(executor):
     data, model = load_iris(return_X_y=True), HistGradientBoostingClassifier(max_iter=3)
     expected = fit_and_score(data, model)
     assert list(executor.map(fit_and_score, data, [model], time_limit=30)) == [(0, expected)]
+
+
+def test_leaving_the_block_ends_unfinished_work():
+    before = multiprocessing.active_children()
+    with open_executor() as executor:
+        results = executor.map(spin, None, [0, 600, 600], time_limit=600)
+        assert next(results)[0] == 0
+    assert multiprocessing.active_children() == before
 
 
 def test_a_worker_starts_no_workers(executor):

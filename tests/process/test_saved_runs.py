@@ -13,6 +13,8 @@ from mlrun_cli.store.runs import list_runs, load_run, save_run
 
 def save(runs_dir, name="demo", output=None):
     record = {"name": name, "metrics": {"r2": {"test": np.float32(0.5), "std": np.nan}}}
+    record |= {"config": {}, "data": {}, "evaluation": {}, "comparable": "a", "target": ["y"]}
+    record |= {"model_name": "dummy", "task": "regression"}
     model = DummyRegressor().fit([[0]], [1])
     predictions = pd.DataFrame({"row": [1], "prediction": [1.5]})
     schema = Schema("regression", [], [])

@@ -115,7 +115,7 @@ def test_nothing_outlives_the_command(start, cold, endless):
 def test_a_signal_to_the_server_ends_its_calls(start, cold, endless, tmp_path, number):
     script = f"for n in 1 2; do mlrun train {endless} --jobs 1; done"
     server = start([*WARM, "bash", "-c", script], cold | {"TMPDIR": str(tmp_path)})
-    wait_until(lambda: fitting(server))
+    wait_until(lambda: [each for each in fitting(server) if each.pid != server.pid])
     server.send_signal(number)
     assert server.wait(30) == {signal.SIGINT: 130, signal.SIGKILL: -9}[number]
     wait_until(lambda: not group_of(server), 10)

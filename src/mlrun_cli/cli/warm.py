@@ -15,7 +15,7 @@ from functools import partial
 from mlrun_cli.cli.entry import WARM_VARIABLE
 from mlrun_cli.cli.signals import STOPPING, restore_signals
 from mlrun_cli.engine.executors.lifetime import die_with
-from mlrun_cli.errors import InputError
+from mlrun_cli.errors import InputError, MlrunError
 
 # Elsewhere, system libraries make a fork without an exec unsafe.
 CAN_FORK = sys.platform == "linux"
@@ -98,7 +98,8 @@ class _Server:
 
         reserve_file_numbers()
         gc.disable()
-        rehearse(folder)
+        with suppress(MlrunError, OSError):  # As on a full disk. Calls are then only slower.
+            rehearse(folder)
         gc.freeze()  # A fork's collector then leaves these pages shared.
         gc.enable()
         self.loaded = True
@@ -135,7 +136,7 @@ class _Server:
         try:
             process = os.fork()
         except OSError:
-            connection.close()  # The caller runs it cold.
+            connection.close()  # The caller reports that its call was lost.
             return
         if process:
             self.calls[process] = connection

@@ -31,9 +31,15 @@ def send_number(connection: socket.socket, number: int) -> None:
     connection.sendall(number.to_bytes(NUMBER_BYTES, signed=True))
 
 
-def receive_number(connection: socket.socket) -> int | None:
-    data = connection.recv(NUMBER_BYTES, socket.MSG_WAITALL)
-    return int.from_bytes(data, signed=True) if data else None
+def receive_number(connection: socket.socket) -> int:
+    try:
+        data = connection.recv(NUMBER_BYTES, socket.MSG_WAITALL)
+    except ConnectionError:
+        data = b""
+    if not data:
+        os.write(2, b'This call was lost: "mlrun warm" has ended, or could not serve it.\n')
+        os._exit(1)
+    return int.from_bytes(data, signed=True)
 
 
 def call(address: str) -> None:
@@ -58,9 +64,6 @@ def call(address: str) -> None:
         for number in STOPPING:
             signal.signal(number, forward)
         status = receive_number(connection)
-    if status is None:
-        os.write(2, b'This call was lost, because "mlrun warm" was killed.\n')
-        os._exit(1)
     if status < 0:  # A signal killed the fork, so the same one ends the caller.
         if -status in STOPPING:
             signal.signal(-status, signal.SIG_DFL)
@@ -68,7 +71,7 @@ def call(address: str) -> None:
     os._exit(status if status >= 0 else 128 - status)
 
 
-def _hand_over(address: str, ignored: list[int]) -> tuple[socket.socket, int | None]:
+def _hand_over(address: str, ignored: list[int]) -> tuple[socket.socket, int]:
     # Beyond the three streams, a shell passes files for `<(command)` and `3<file`.
     listed = os.listdir("/proc/self/fd")
     files = [int(name) for name in listed if os.path.lexists(f"/proc/self/fd/{name}")]

@@ -26,7 +26,19 @@ FORMAT = 1
 RECORD_FILE = "run.json"
 CONFIG_FILE = "config.yaml"
 PREDICTIONS_FILE = "predictions.csv"
-_REQUIRED = {"format": int, "created": str, "name": str, "metrics": dict}
+_REQUIRED = {
+    "format": int,
+    "created": str,
+    "name": str,
+    "metrics": dict,
+    "config": dict,
+    "data": dict,
+    "evaluation": dict,
+    "comparable": str,
+    "model_name": str,
+    "task": str,
+    "target": list,
+}
 
 
 @dataclass(frozen=True)

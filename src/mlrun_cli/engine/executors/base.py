@@ -1,7 +1,7 @@
 """The one interface through which the engine runs tasks: inline, on a pool or on a cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
@@ -54,4 +54,5 @@ def open_executor(jobs: int | None = None, scheduler: str | None = None) -> Iter
         else:
             from mlrun_cli.engine.executors.local import LocalExecutor
 
-            yield LocalExecutor()
+            with closing(LocalExecutor()) as local:
+                yield local

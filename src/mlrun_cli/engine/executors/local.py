@@ -4,6 +4,7 @@ import multiprocessing
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
 
 from mlrun_cli.engine.executors.base import Lost, Result, Shared, Work
 from mlrun_cli.engine.executors.budget import limit_threads, role, threads
@@ -22,6 +23,11 @@ class LocalExecutor:
             role() == "cluster" or multiprocessing.current_process().daemon
         )
         self.workers = threads() if self._may_start_workers and role() == "caller" else 1
+        self._pools = ExitStack()
+
+    def close(self) -> None:
+        """End the workers of any `map` that was left unfinished."""
+        self._pools.close()
 
     def map(
         self,
@@ -62,4 +68,5 @@ class LocalExecutor:
             from mlrun_cli.engine.executors.pool import run_on_pool
 
             size = min(workers, len(rest))
-            yield from run_on_pool(function, shared, rest, size, share, time_limit, START_METHOD)
+            results = run_on_pool(function, shared, rest, size, share, time_limit, START_METHOD)
+            yield from self._pools.enter_context(closing(results))

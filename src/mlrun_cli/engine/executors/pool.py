@@ -3,7 +3,7 @@
 import multiprocessing
 import os
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from itertools import islice
 from typing import Any
@@ -31,7 +31,7 @@ def run_on_pool(
     share: int,
     time_limit: float | None,
     start_method: str,
-) -> Iterator[tuple[int, Result | Lost]]:
+) -> Generator[tuple[int, Result | Lost], None, None]:
     if start_method == "fork" and not release_openmp():
         share = 1  # With one thread, OpenMP never waits for those that the fork left behind.
     # A forked worker inherits `shared`; a spawned one is sent it once.
