@@ -139,3 +139,10 @@ def test_a_sweep_ranks_over_seeds_and_lists_its_failures(mlrun, iris_config):
 def test_a_sweep_over_splits_gets_a_table_for_each(mlrun, iris_config):
     shown = mlrun("sweep", iris_config, "evaluation.test_size=0.2,0.4", "--jobs", 1).out
     assert shown.count("don't compare") == 2
+
+
+def test_a_sweep_of_configs_shows_their_names_and_not_their_content(mlrun):
+    Path("near.yaml").write_text("dataset: {builtin: iris}\nmodel: {name: knn, params: {p: 1}}")
+    Path("line.yaml").write_text("dataset: {builtin: iris}\nmodel: lda\npreprocessing: []")
+    shown = mlrun("sweep", "near.yaml", "line.yaml", "--jobs", 1).out
+    assert shown.splitlines()[1].split() == ["rank", "name", "model.name", "accuracy"]

@@ -84,6 +84,30 @@ def test_bad_input_gets_a_short_message(mlrun, project, iris_config, iris_run, a
     assert Path("rows.csv").read_text() == rows
 
 
+@pytest.mark.parametrize(
+    ("line", "nearest"),
+    [
+        ("evaluaton: {}", "evaluation"),
+        ("model: {name: svm, params: {gama: 1}}", "gamma"),
+        ("model: rbfsvm", "svm"),
+        ("dataset: {builtin: wine}", "dataset"),
+    ],
+)
+def test_a_config_error_has_its_line_and_leaves_no_run(mlrun, line, nearest):
+    Path("a.yaml").write_text(f"dataset: {{builtin: iris}}\n{line}\n")
+    result = mlrun("train", "a.yaml")
+    assert result.status == 2
+    assert "a.yaml:2: " in result.err
+    assert f'"{nearest}"' in result.err or f"{nearest}: " in result.err
+    assert os.listdir() == ["a.yaml"]
+
+
+def test_a_sweep_keeps_1_and_1_point_0_apart(mlrun):
+    Path("a.yaml").write_text("dataset: {builtin: iris}\nmodel: decision_tree")
+    shown = mlrun("sweep", "a.yaml", "model.params.max_features=1,1.0", "--jobs", 1).out
+    assert {line.split()[1] for line in shown.splitlines()[2:4]} == {"1", "1.0"}
+
+
 @pytest.fixture
 def failing(monkeypatch):
     def fail_with(error):
@@ -167,7 +191,7 @@ def test_reading_commands_load_nothing_heavy(iris_run):
 
 def test_predict_loads_no_config_machinery(iris_run):
     loaded = modules_loaded_by(["predict", iris_run.path, "3.2", "1.1"])
-    assert "sklearn" in loaded
+    assert "sklearn" in loaded  # Which imports rich itself.
     assert not loaded & {"pydantic", "yaml", "matplotlib", "jinja2", "pebble"}
 
 

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 _NUMERIC = re.compile(r"[-+± ]*[\d.,]+(e[-+]?\d+)?(%| s)?|")
 
 
@@ -63,7 +64,7 @@ def setting(value: Any) -> str:
     """A config value as one would type it."""
     if isinstance(value, float):
         return repr(float(f"{value:.6g}"))
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) else _as_json(value)
 
 
 def settings(values: dict[str, Any] | None) -> str:

@@ -114,6 +114,8 @@ def _dataset_lines(config: Config, dataset: Dataset, folder: Path | None) -> lis
     if len(given.get("target", [])) == 1:
         [given["target"]] = given["target"]
     lines = [_entry(key, value) for key, value in given.items()]
+    if config.dataset.images:
+        return ["dataset:", *(f"  {line}" for line in lines)]
     features = dataset.schema.features
     for kind in dict.fromkeys(column.type for column in features):
         lines += _comment(f"Read as {kind}: {listing(c.name for c in features if c.type == kind)}")
@@ -124,8 +126,7 @@ def _dataset_lines(config: Config, dataset: Dataset, folder: Path | None) -> lis
         "group": "COLUMN  # Keep one patient's or customer's rows in one fold.",
         "time": f"{_scalar(dates[0]) if dates else 'COLUMN'}  # Always test on later rows.",
     }
-    if not config.dataset.images:
-        lines += [f"# {key}: {hint}" for key, hint in hints.items() if key not in given]
+    lines += [f"# {key}: {hint}" for key, hint in hints.items() if key not in given]
     return ["dataset:", *(f"  {line}" for line in lines)]
 
 

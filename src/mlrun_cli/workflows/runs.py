@@ -110,11 +110,11 @@ def _parse_test(test: str) -> tuple[str, Callable[[Any], bool]]:
         if sign not in _ORDERS:
             same = value == number if is_number else text in (str(value), json.dumps(value))
             return bool(same) != (sign == "!=")
-        if is_number and number is None:
+        if not is_number:
+            return key == "created" and bool(_ORDERS[sign](value, text))
+        if number is None:
             raise InputError(f'--where {test}: "{text}" is not a number.')
-        if is_number:
-            return bool(_ORDERS[sign](value, number))
-        return key == "created" and bool(_ORDERS[sign](value, text))
+        return bool(_ORDERS[sign](value, number))
 
     return key, passes
 
@@ -164,14 +164,27 @@ class Variant:
 def sweep_rankings(runs: Sequence[Run]) -> list[tuple[str, list[Variant]]]:
     """For each set of variants that can be compared, its metric and the variants, best first."""
     variants: dict[str, Variant] = {}
-    for run, differing in zip(runs, differing_settings(runs), strict=True):
-        settings = {key: value for key, value in differing.items() if key not in _SEEDS}
+    varied = differing_settings(runs)
+    hidden = {*_SEEDS, *_implied_by_name(varied)}
+    for run, differing in zip(runs, varied, strict=True):
+        settings = {key: value for key, value in differing.items() if key not in hidden}
         variants.setdefault(repr(settings), Variant(settings, [])).runs.append(run)
     # A seed may change generated data, so variants are alike if they cover the same groups.
     alike = defaultdict(list)
     for variant in variants.values():
         alike[frozenset(run.record["comparable"] for run in variant.runs)].append(variant)
     return [_ranked_variants(group) for group in alike.values()]
+
+
+def _implied_by_name(varied: Sequence[dict[str, Any]]) -> set[str]:
+    """In a sweep of several configs, the settings that differ only from one config to the next."""
+    keys = {key for each in varied for key in each} - {"name", "model.name"}
+    names = len({each.get("name") for each in varied})
+    return {
+        key
+        for key in keys
+        if len({(each.get("name"), repr(each.get(key))) for each in varied}) == names
+    }
 
 
 def _ranked_variants(variants: list[Variant]) -> tuple[str, list[Variant]]:
