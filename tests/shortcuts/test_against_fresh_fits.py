@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from mlrun_cli.engine.shortcuts import kernel_svm
 from mlrun_cli.engine.shortcuts.base import Split, ask, load_shortcut
+from mlrun_cli.estimators import LabelEncoded
 
 OUTPUTS = frozenset({"proba", "decision"})
 LABELS = np.array(["spam", "eggs", "Ham", "10"], dtype=object)
@@ -186,6 +187,18 @@ def test_boosting_libraries(name, options):
     assert not load_shortcut("boosting").accepts(dart.set_params(n_estimators=5))
 
 
+def test_boosting_keeps_text_labels_for_xgboost():
+    kind = pytest.importorskip("xgboost").XGBClassifier
+    models = [LabelEncoded(kind(n_estimators=count, n_jobs=1)) for count in (5, 2)]
+    split, shortcut = (
+        make_split(models[0], 0, cells="smooth", weighted=True),
+        load_shortcut("boosting"),
+    )
+    assert all(map(shortcut.accepts, models))
+    for model, answer in zip(models, shortcut.predictions(models, split, OUTPUTS), strict=True):
+        assert_same(answer, ask(split.fit(clone(model)), split.X_query, OUTPUTS), model)
+
+
 @settings(max_examples=25)
 @given(
     st.sampled_from(
@@ -221,7 +234,7 @@ def test_ridge(model, options):
 def test_kernel_svm(model, params, outputs, options):
     model = clone(model).set_params(**params)
     split = make_split(model, **options)
-    share = answered("kernel_svm", model, {"C": [0.1, 1, 20]}, split, outputs)
+    share = answered("kernel_svm", model, {"C": [0.1, 1, 20, 25, 30, 2]}, split, outputs)
     if options["cells"] == "smooth" and params.get("gamma") != 40:
         assert share == 1
 
@@ -231,6 +244,17 @@ def test_kernel_svm_spans_blocks_and_keeps_to_its_budget(monkeypatch):
     assert answered("kernel_svm", SVC(), {"C": [1, 10]}, split) == 1
     monkeypatch.setattr(kernel_svm, "KERNEL_BUDGET_BYTES", 8 * 300 * 300)
     assert answered("kernel_svm", SVC(), {"C": [1, 10]}, split) == 0
+
+
+def test_kernel_svm_stops_fitting_once_c_no_longer_binds(monkeypatch):
+    model = SVC(gamma=2)
+    split = make_split(model, 0, cells="smooth", columns=12)
+    costs = [0.1, 100, 200, 400, 800, 0.5]
+    assert answered("kernel_svm", model, {"C": costs, "tol": [0.001, 0.1]}, split) == 1
+    fitted, fit = [], SVC.fit
+    monkeypatch.setattr(SVC, "fit", lambda self, *data: fitted.append(self.C) or fit(self, *data))
+    list(kernel_svm.predictions([SVC(C=c, gamma=2) for c in costs], split, OUTPUTS))
+    assert fitted == [0.1, 100, 200, 0.5]
 
 
 def test_kernel_svm_declines_rows_that_weigh_nothing():

@@ -12,7 +12,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 
-from mlrun_cli.engine.shortcuts.text_counts import SharedTokens, ordinary, share_tokens
+from mlrun_cli.engine.shortcuts.text_counts import SharedTokens, cut_ahead, ordinary, share_tokens
 
 WORDS = ["free", "Free", "entry", "the", "café", "win", "WIN!", "call", "now", "a", "z9", "日本"]
 
@@ -50,6 +50,16 @@ def test_matrices_are_the_stock_ones_bit_for_bit(vectorizer, cutting, limits, se
     assert_identical(shared.transform(held_out), stock.transform(held_out))
     assert ordinary(shared).vocabulary_ == stock.vocabulary_
     assert_identical(ordinary(shared).transform(held_out), stock.transform(held_out))
+
+
+def test_documents_cut_ahead_are_not_cut_again_and_teach_nothing():
+    cut = []
+    vectorizer = CountVectorizer(analyzer=lambda text: cut.append(text) or text.split())
+    cut_ahead([make_pipeline(vectorizer)], ["seen in training", "held out"])
+    shared = share_tokens(vectorizer).fit(["seen in training"])
+    assert shared.transform(["held out"]).nnz == 0
+    assert list(shared.get_feature_names_out()) == ["in", "seen", "training"]
+    assert list(filter(None, cut)) == ["seen in training", "held out"]
 
 
 def test_a_saved_pipeline_holds_stock_classes_only():

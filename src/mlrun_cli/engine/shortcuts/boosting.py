@@ -8,9 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 from sklearn.ensemble import (
     AdaBoostClassifier,
@@ -22,6 +24,7 @@ from sklearn.ensemble import (
 )
 
 from mlrun_cli.engine.shortcuts.base import Prediction, Split, ask, is_count
+from mlrun_cli.estimators import LabelEncoded
 
 VARIES = frozenset({"n_estimators", "max_iter"})
 
@@ -35,12 +38,20 @@ Reader = Callable[[Any, Any, frozenset[str], set[int]], dict[int, Prediction]]
 
 
 def accepts(model: Any) -> bool:
+    if type(model) is LabelEncoded:
+        return accepts(model.estimator)
     return _reader(model) is not None and is_count(getattr(model, _rounds_name(model)))
 
 
 def predictions(
     models: Sequence[Any], split: Split, outputs: frozenset[str]
 ) -> Iterator[Prediction | None]:
+    if type(models[0]) is LabelEncoded:
+        classes, codes = np.unique(split.y_train, return_inverse=True)
+        inner = [model.estimator for model in models]
+        for answer in predictions(inner, replace(split, y_train=codes), outputs):
+            yield answer and replace(answer, values=classes[answer.values])
+        return
     name, read = _rounds_name(models[0]), _reader(models[0])
     assert read is not None
     rounds = [getattr(model, name) for model in models]

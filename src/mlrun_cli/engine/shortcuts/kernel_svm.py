@@ -64,14 +64,31 @@ def predictions(
     sizes = np.abs(query).sum(axis=1)
     ranked = is_classifier(first) and "decision" in outputs
     distinct_rows = len({hash(row.tobytes()) for row in query}) if ranked else 0
+    last, settled, answer = None, False, None
     for model in models:
-        with config_context(assume_finite=True):
-            fitted = shared.fit(type(model)(**model.get_params() | {"kernel": "precomputed"}))
-            if is_classifier(model):
-                answer = _classify(fitted, query, sizes, distinct_rows)
-            else:
-                answer = Prediction(fitted.predict(query))
+        model = type(model)(**model.get_params() | {"kernel": "precomputed"})
+        follows = last is not None and _only_raises_c(last, model)
+        if not (settled and follows):
+            with config_context(assume_finite=True):
+                shared.fit(model)
+                if is_classifier(model):
+                    answer = _classify(model, query, sizes, distinct_rows)
+                else:
+                    answer = Prediction(model.predict(query))
+            # C is only a cap on the solver's steps. If raising it changed no bit of the
+            # solution, no step reached it, and raising it further changes nothing either.
+            settled = follows and _same_solution(last, model)
+            last = model
         yield answer
+
+
+def _only_raises_c(before: Any, after: Any) -> bool:
+    return bool(after.C > before.C and after.get_params() == before.get_params() | {"C": after.C})
+
+
+def _same_solution(before: Any, after: Any) -> bool:
+    parts = ("n_iter_", "support_", "dual_coef_", "intercept_")
+    return all(np.array_equal(getattr(before, part), getattr(after, part)) for part in parts)
 
 
 def _gamma(model: Any, X: Any) -> float:

@@ -82,7 +82,8 @@ def _solver(X: Any, y: Any, weights: Any, centre: bool) -> Callable[[float], tup
     def solve(alpha: float) -> tuple[Any, Any]:
         system = gram.copy()
         system.flat[:: len(system) + 1] += alpha
-        solution = linalg.solve(system, right, assume_a="pos", overwrite_a=True)
+        factor = linalg.cho_factor(system.T, overwrite_a=True)  # Transposed, it needs no copy.
+        solution = linalg.cho_solve(factor, right, check_finite=False)
         coefficients = X.T @ solution if wide else solution
         if y.shape[1] == 1:
             coefficients = coefficients.ravel()

@@ -7,7 +7,8 @@ and the idf weights are still learned from each fold's training rows alone.
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import lru_cache
 from numbers import Integral
 from threading import Lock
@@ -38,6 +39,28 @@ def ordinary(fitted: Any) -> Any:
     return _replace(fitted, lambda step: step.stock() if isinstance(step, SharedTokens) else step)
 
 
+def cut_ahead(transformers: Iterable[Any], documents: Iterable[str]) -> None:
+    """Cut the documents now, so that forked workers and the final fit all inherit their terms.
+
+    Transformers that cut in several ways are left to the workers, which divide the ways.
+    """
+    ways = set()
+
+    def note(step: Any) -> Any:
+        if _accepts(step):
+            _check_settings(step)
+            ways.add(_cutting(step))
+        return step
+
+    with suppress(ValueError):  # Bad settings are for the fit to report.
+        for transformer in transformers:
+            _replace(transformer, note)
+        if len(ways) == 1:
+            corpus = _corpus(ways.pop())
+            terms = corpus.counts(documents).shape[1]
+            corpus.in_alphabetical_order(np.ones(terms, dtype=bool))
+
+
 def forget_tokens() -> None:
     """Free the terms that this process holds."""
     _corpus.cache_clear()
@@ -50,6 +73,11 @@ def _accepts(step: Any) -> bool:
         and step.input == "content"
         and getattr(step, "use_idf", True) is True
     )
+
+
+def _cutting(vectorizer: Any) -> tuple[Any, ...]:
+    values = (getattr(vectorizer, name) for name in CUTTING)
+    return tuple(tuple(value) if isinstance(value, list) else value for value in values)
 
 
 def _replace(step: Any, swap: Callable[[Any], Any]) -> Any:
@@ -73,7 +101,7 @@ class _Corpus:
         self.alphabetical = np.empty(0, dtype=np.intp)
         self.lock = Lock()  # A Dask worker runs tasks on threads.
 
-    def counts(self, documents: Sequence[str]) -> Any:
+    def counts(self, documents: Iterable[str]) -> Any:
         """Documents by term numbers."""
         with self.lock:
             rows = [self.documents.get(text) or self._add(text) for text in documents]
@@ -119,8 +147,7 @@ class SharedTokens(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         documents = list(documents)
         settings = self.vectorizer
         _check_settings(settings)
-        cutting = (getattr(settings, name) for name in CUTTING)
-        self.corpus_ = _corpus(tuple(frozenset(v) if isinstance(v, list) else v for v in cutting))
+        self.corpus_ = _corpus(_cutting(settings))
         counts = self._counts(documents)
         self.terms_ = self._choose_terms(counts)
         if not len(self.terms_):
