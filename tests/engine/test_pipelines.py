@@ -81,9 +81,10 @@ def test_blanks_wait_for_a_later_imputer(train, mixed):
     steps = ["standard_scaler", "knn_imputer"]
     dataset = {"target": "price", "features": ["area", "age"]}
     run = train(mixed, dataset, preprocessing=steps, model="ridge")
-    columns = make_column_transformer((StandardScaler(), ["area", "age"]))
-    plain = make_pipeline(columns, KNNImputer(), Ridge())
-    assert run.metrics["r2"]["folds"] == plain_scores(plain, mixed, "price")
+    plain = make_pipeline(StandardScaler(), KNNImputer(), Ridge())
+    X = np.ascontiguousarray(mixed[["area", "age"]])  # Memory order decides tied distances.
+    expected = ms.cross_val_score(plain, X, mixed.price, cv=FOLDS)
+    assert run.metrics["r2"]["folds"] == pytest.approx(expected.tolist())
 
 
 def test_a_step_for_classes_is_refused_in_a_regression(train, table):

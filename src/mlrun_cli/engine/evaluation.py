@@ -49,7 +49,9 @@ def _evaluate(engine: Engine) -> Outcome:
     pools = evaluation.protocol == "loo"
     saves_scored = len(scored) == 1 and (scored[0].in_sample or not evaluation.refit)
     folds = list(scored)
-    wants = [Wants(not pools, not pools, prediction=True, model=saves_scored)] * len(scored)
+    # A decomposition's output is a second copy of the data, which `transform` gives on request.
+    keeps = experiment.dataset.schema.task != "decomposition"
+    wants = [Wants(not pools, not pools, prediction=keeps, model=saves_scored)] * len(scored)
     if not saves_scored:
         folds.append(Fold.whole(np.arange(len(experiment.dataset.X))))
         wants.append(Wants(scores=pools, model=True))
@@ -72,7 +74,7 @@ def _evaluate(engine: Engine) -> Outcome:
 
     held_out = trials[: len(scored)]
     rows = np.concatenate([fold.test for fold in scored])
-    prediction = pooled([trial.prediction for trial in held_out if trial.prediction])
+    prediction = pooled([trial.prediction or Prediction(np.empty(0)) for trial in held_out])
     if pools:
         held_out = [_pooled_trial(experiment, rows, prediction, trials[-1])]
     return Outcome(
