@@ -11,6 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 from skl2onnx import to_onnx
 from skl2onnx.common.data_types import FloatTensorType
 from sklearn.base import is_classifier
+from sklearn.svm import LinearSVC
 
 OPSETS = {"": 18, "ai.onnx.ml": 3}
 
@@ -81,10 +82,11 @@ class Graph:
     def convert(self, estimator: Any, columns: Columns) -> list[str]:
         """Splice in skl2onnx's graph of one estimator, and return its outputs."""
         matrix = self.matrix(columns)
+        maps_classes = is_classifier(estimator) and not isinstance(estimator, LinearSVC)
         model = to_onnx(
             estimator,
             initial_types=[("X", FloatTensorType([None, len(columns)]))],
-            options={id(estimator): {"zipmap": False}} if is_classifier(estimator) else None,
+            options={id(estimator): {"zipmap": False}} if maps_classes else None,
             target_opset=dict(OPSETS),
         )
         _route_blanks(model.graph, estimator)
@@ -114,10 +116,12 @@ class Graph:
 def _route_blanks(graph: onnx.GraphProto, estimator: Any) -> None:
     """skl2onnx sends every blank right, where a tree has learned a side for each split."""
     members = getattr(estimator, "estimators_", [estimator])
-    ensembles = [node for node in graph.node if node.op_type.startswith("TreeEnsemble")]
-    if len(ensembles) != 1 or not all(hasattr(member, "tree_") for member in members):
+    if not all(hasattr(member, "tree_") for member in members):
         return
-    lists = {attribute.name: attribute.ints for attribute in ensembles[0].attribute}
     sides = [member.tree_.missing_go_to_left.tolist() for member in members]
-    places = zip(lists["nodes_treeids"], lists["nodes_nodeids"], strict=True)
-    lists["nodes_missing_value_tracks_true"][:] = [sides[tree][node] for tree, node in places]
+    # A forest is one node; bagging has a node for each tree.
+    nodes = (node for node in graph.node if node.op_type.startswith("TreeEnsemble"))
+    for first, node in enumerate(nodes):
+        lists = {attribute.name: attribute.ints for attribute in node.attribute}
+        places = zip(lists["nodes_treeids"], lists["nodes_nodeids"], strict=True)
+        lists["nodes_missing_value_tracks_true"][:] = [sides[first + t][n] for t, n in places]

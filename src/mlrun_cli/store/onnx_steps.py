@@ -16,7 +16,10 @@ from onnx import TensorProto
 from scipy.sparse import issparse
 from skl2onnx.common.exceptions import MissingConverter, MissingShapeCalculator
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import (
@@ -34,6 +37,7 @@ from mlrun_cli.store.onnx_graph import Category, Columns, Graph, numbers
 MAX_LOOKUP_CELLS = 50_000_000
 UNSEEN = "a category that training did not see"
 _PER_CATEGORY = (SimpleImputer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
+_VOTERS = (RandomForestClassifier, ExtraTreesClassifier, BaggingClassifier)
 _ONE = np.array(1.0)
 _FUNCTIONS: dict[Any, list[tuple[Any, ...]]] = {
     None: [],
@@ -122,7 +126,7 @@ def _naming(name: str, step: Any) -> Iterator[None]:
         raise
     except Exception as error:  # Converters raise errors of every type.
         unknown = isinstance(error, MissingConverter | MissingShapeCalculator)
-        reason = "ONNX has no counterpart" if unknown else str(error).partition("\n")[0][:200]
+        reason = "there is no converter for it" if unknown else str(error).partition("\n")[0][:200]
         raise InputError(
             f'Cannot export the step "{name}" ({type(step).__name__}) to ONNX: '
             f"{reason.rstrip('.')}.\n  Train without it, or use --format skops."
@@ -143,7 +147,20 @@ def _predict(graph: Graph, name: str, model: Any, columns: Columns) -> list[str]
                 return [_original_units(graph, model.transformer_, values)]
         if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
             return _thresholded(graph, name, model, columns)
-        return graph.convert(model, columns)
+        if isinstance(model, LinearDiscriminantAnalysis):
+            # The same function. skl2onnx gets LDA's probabilities wrong for two classes.
+            logistic = LogisticRegression()
+            vars(logistic).update(
+                {k: getattr(model, k) for k in ("coef_", "intercept_", "classes_")}
+            )
+            return graph.convert(logistic, columns)
+        outputs = graph.convert(model, columns)
+        if isinstance(model, _VOTERS) and getattr(model, "n_outputs_", 1) == 1:
+            # A tied vote goes to the first class, not to whichever rounding errors favour.
+            votes = graph.add("Round", graph.add("Mul", outputs[1], np.array(100_000.0)))
+            winner = graph.add("ArgMax", votes, axis=1, keepdims=0)
+            outputs[0] = graph.add("Gather", model.classes_, winner)
+        return outputs
 
 
 def _original_units(graph: Graph, transformer: Any, values: str) -> str:
@@ -180,7 +197,8 @@ def _apply(graph: Graph, function: Any, tensor: str) -> str:
 
 def _transform(graph: Graph, name: str, step: Any, columns: Columns) -> Columns:
     with _naming(name, step):
-        if step in (None, "passthrough") or (isinstance(step, FunctionTransformer) and not step.func):
+        is_identity = isinstance(step, FunctionTransformer) and step.func is None
+        if is_identity or step in (None, "passthrough"):
             return columns
         if isinstance(step, Pipeline):
             for inner_name, inner in step.steps:

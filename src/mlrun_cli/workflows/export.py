@@ -1,5 +1,6 @@
 """Write a saved model as ONNX or skops."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,9 @@ def export(
     """Check the export on the first rows of `source`, or else on made-up rows, and write it."""
     check_output(out, [model, model / "model.joblib", source])
     estimator, schema = load_model(model, trust=trust)
-    rows = _made_up_rows(estimator, schema) if source is None else _first_rows(schema, source)
-    exported = _EXPORTERS[form](estimator, schema, rows)
+    with warnings.catch_warnings(action="ignore"):  # The check is what counts.
+        rows = _made_up_rows(estimator, schema) if source is None else _first_rows(schema, source)
+        exported = _EXPORTERS[form](estimator, schema, rows)
     with replacing(out) as draft:
         draft.write_bytes(exported.content)
     return {
@@ -72,4 +74,4 @@ def _made_up(column: Column, random: np.random.Generator) -> pd.Series:
         values = low + (high - low) * random.beta(1.5, 1.5, CHECK_ROWS)
     else:
         values = 10 ** random.uniform(-2, 3, CHECK_ROWS)
-    return pd.Series(values.astype(np.float32), dtype=float)
+    return pd.Series(values)
