@@ -161,8 +161,8 @@ Params are scikit-learn's, written as plain data.
 | `kernel` of `gaussian_process` | {code(building.KERNELS)} |
 | A tuple | A list: `ngram_range: [1, 2]` |
 
-`input` and `memory`, which make scikit-learn open files, are not accepted. Defaults are
-scikit-learn's, except `random_state` and these:
+`input` and `memory`, which make scikit-learn open files, are not accepted, and `verbose` is
+ignored. Defaults are scikit-learn's, except `random_state` and these:
 
 {changed_defaults()}
 

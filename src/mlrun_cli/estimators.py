@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, Transfo
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mlrun_cli.errors import FitError, InputError
+from mlrun_cli.errors import FitError, SettingError
 from mlrun_cli.formulas import evaluate
 
 
@@ -79,9 +79,12 @@ class OutlierFilter(BaseEstimator):
         self.method = method
         self.threshold = threshold
 
+    def check_params(self) -> None:
+        _require("method", self.method in ("iqr", "zscore"), "iqr or zscore")
+        _require("threshold", _is_positive(self.threshold), "a number above 0")
+
     def fit(self, X: Any, y: Any = None) -> Self:
-        _require(self.method in ("iqr", "zscore"), "outlier_filter's method is iqr or zscore.")
-        _require(_is_positive(self.threshold), "outlier_filter's threshold is a number above 0.")
+        self.check_params()
         table = pd.DataFrame(np.asarray(X, dtype=float))
         if self.method == "iqr":
             low, high = table.quantile(0.25), table.quantile(0.75)
@@ -112,15 +115,19 @@ class _GradientDescent(BaseEstimator):
         self.max_iter = max_iter
         self.tol = tol
 
+    def check_params(self) -> None:
+        rate = self.learning_rate
+        _require("learning_rate", rate == "auto" or _is_positive(rate), "auto or a number above 0")
+        _require("max_iter", _is_positive(self.max_iter, Integral), "a whole number above 0")
+        _require("tol", self.tol == 0 or _is_positive(self.tol), "a number, 0 or more")
+
     def _costs_and_errors(self, scores: np.ndarray, targets: np.ndarray) -> tuple[Any, Any]:
         """Each row's cost, and its derivative by the row's scores."""
         raise NotImplementedError
 
     def _descend(self, X: np.ndarray, targets: np.ndarray, weights: Any, curvature: float) -> None:
         rate: Any = self.learning_rate
-        _require(rate == "auto" or _is_positive(rate), "learning_rate is auto or a number above 0.")
-        _require(_is_positive(self.max_iter, Integral), "max_iter is a whole number above 0.")
-        _require(self.tol == 0 or _is_positive(self.tol), "tol is a number, 0 or more.")
+        self.check_params()
         shares = np.ones(len(X)) if weights is None else np.asarray(weights, dtype=float)
         shares = shares / shares.sum()
         design = np.column_stack([np.ones(len(X)), X])
@@ -225,6 +232,6 @@ def _is_positive(value: Any, kind: Any = Real) -> bool:
     return isinstance(value, kind) and bool(value > 0)
 
 
-def _require(holds: bool, rule: str) -> None:
+def _require(param: str, holds: bool, rule: str) -> None:
     if not holds:
-        raise InputError(rule)
+        raise SettingError(param, f"must be {rule}.")

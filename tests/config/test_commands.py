@@ -31,6 +31,8 @@ def test_the_schema_allows_shorthands_and_no_unknown_keys(mlrun):
     assert schema["required"] == ["dataset"]
     assert full["additionalProperties"] is False
     assert "svm" in short["examples"]
+    assert "string" in schema["$defs"]["DatasetConfig"]["properties"]["target"]["type"]
+    assert schema["properties"]["seed"]["minimum"] == 0
 
 
 def test_the_reference_is_current(project):

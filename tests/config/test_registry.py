@@ -61,6 +61,7 @@ def test_a_class_name_or_path_is_a_model(name, task):
         ("bagging", {"estimator": "knnn"}, "estimator", '"knn"'),
         ("bagging", {"estimator": "os.system"}, "estimator", "not a scikit-learn estimator"),
         ("bagging", {"estimator": {"name": "svm", "params": {"c": 1}}}, "estimator.params.c", "C"),
+        ("gradient_descent", {"learning_rate": -1}, "learning_rate", "above 0"),
         ("voting", {}, "", '"estimators"'),
         ("lasso", {}, "", "regression, not classification"),
     ],
@@ -79,6 +80,8 @@ def test_plain_values_become_what_scikit_learn_wants():
     assert built("mlp", hidden_layer_sizes=[4, 2]).hidden_layer_sizes == (4, 2)
     assert built("svm", class_weight={"0": 1, "01": 2}).class_weight == {0: 1, "01": 2}
     assert built("svm", random_state=1).random_state == 1
+    assert not built("svm", verbose=True).verbose
+    assert built("bagging", estimator={"name": "svm", "C": 2}).estimator.C == 2
     inner = built("bagging", estimator="svm", **{"estimator.C": 5}).estimator
     assert (inner.C, inner.random_state) == (5, 3)
     assert list(dict(built("voting", estimators=["knn", "knn"]).estimators)) == ["knn", "knn_2"]

@@ -22,7 +22,7 @@ from mlrun_cli.config.values import (
 )
 from mlrun_cli.errors import SettingError
 from mlrun_cli.registry.metrics import find_metric
-from mlrun_cli.registry.models import find_model
+from mlrun_cli.registry.models import MODELS, find_model, model_traits
 from mlrun_cli.registry.steps import find_step
 from mlrun_cli.registry.tasks import Task
 
@@ -106,7 +106,14 @@ class ModelConfig(Section):
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:
+        if isinstance(value, list):
+            raise ValueError("give one model. To compare several, list them under models.")
+        if isinstance(value, dict) and len(value) == 1 and set(value) <= set(MODELS):
+            raise ValueError(f"write it as {{name: {next(iter(value))}, params: {{...}}}}.")
         return {"name": value} if isinstance(value, str) else value
+
+
+Model = Annotated[ModelConfig, _checked_by(lambda model: model_traits(model.name, model.params))]
 
 
 class TuningConfig(Section):
@@ -165,8 +172,8 @@ class Config(Section):
     preprocessing: list[StepConfig] | None = Field(
         None, description="Exactly these steps, in order. Default: chosen to suit the model."
     )
-    model: ModelConfig | None = Field(None, description="What `train` fits.")
-    models: list[ModelConfig] = Field([], description="What `compare` ranks.")
+    model: Model | None = Field(None, description="What `train` fits.")
+    models: list[Model] = Field([], description="What `compare` ranks.")
     tuning: TuningConfig | None = Field(None, description="A search; `auto` is the model's own.")
     evaluation: EvaluationConfig = Field(
         default_factory=lambda: EvaluationConfig.model_validate({}),

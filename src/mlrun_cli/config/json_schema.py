@@ -6,6 +6,9 @@ from mlrun_cli.config.experiment import Config
 from mlrun_cli.registry.models import MODELS
 from mlrun_cli.registry.steps import STEPS
 
+_CELL = ["string", "number", "boolean"]
+_BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
+
 
 def json_schema() -> dict[str, Any]:
     schema = Config.model_json_schema()
@@ -15,9 +18,11 @@ def json_schema() -> dict[str, Any]:
             setting.pop("title", None)
             if key in ("positive_class", "openml", "sheet"):
                 setting["anyOf"] += [{"type": "number"}, {"type": "boolean"}]
-            if key in ("missing", "columns", "target", "features", "drop"):
-                cell = {"type": ["string", "number", "boolean"]}
-                setting["anyOf"] = [cell, {"type": "array", "items": cell}]
+            if setting.get("items") == {"type": "string"}:  # One name, or a list of them.
+                setting.update(type=["array", *_CELL], items={"type": _CELL})
+            # pydantic leaves bounds in its own words when they follow a validator.
+            for form in (setting, *setting.get("anyOf", [])):
+                form.update({_BOUNDS[word]: form.pop(word) for word in _BOUNDS if word in form})
 
     shorthands: dict[str, list[dict[str, Any]]] = {
         "Generator": [{"type": "string"}],

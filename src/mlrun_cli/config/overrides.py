@@ -9,6 +9,7 @@ from mlrun_cli.errors import InputError, SettingError, suggest
 
 # Below these keys, the rest of a dotted key is one name: a column's, or `step.param`.
 _FLAT = ("space", "types", "derive", "class_weight")
+_NAMELESS = ("dataset", "evaluation", "tuning", "stream")
 
 
 def split_override(override: str) -> tuple[str, str]:
@@ -54,7 +55,7 @@ def _set(holder: Any, path: list[str], value: Any, parent: str) -> Any:
     if holder is None and parent in ("preprocessing", "models"):
         raise SettingError("", f"the config lists no {parent}. Give the list: {parent}=[{first}]")
     if not isinstance(holder, dict):
-        is_name = isinstance(holder, str) and parent not in ("tuning", "stream")
+        is_name = isinstance(holder, str) and parent not in _NAMELESS
         holder = {"name": holder} if is_name else {}
     holder[first] = _set(holder.get(first), rest, value, first)
     return holder

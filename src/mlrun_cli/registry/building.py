@@ -70,6 +70,8 @@ def check_values(estimator: Any) -> None:
     """Refuse now the values that `fit` would refuse later."""
     nested = [value for value in estimator.get_params().values() if hasattr(value, "get_params")]
     for each in (estimator, *nested):
+        if hasattr(each, "check_params"):
+            each.check_params()
         # scikit-learn has no public way to check params without data. A test pins this one.
         if hasattr(each, "_parameter_constraints"):
             try:
@@ -93,7 +95,9 @@ def _build(
     # A param whose default is "deprecated" warns when it is set.
     if accepted.get("random_state", "deprecated") != "deprecated":
         own["random_state"] = seed
-    for key, value in {**defaults, **params}.items():
+    # A library's progress lines would land among the results on standard output.
+    quiet = {key: value for key, value in params.items() if key != "verbose"}
+    for key, value in {**defaults, **quiet}.items():
         with under(f"{key}.params"):
             if "." in key or "__" in key:
                 nested[key] = value

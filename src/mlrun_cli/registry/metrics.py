@@ -101,5 +101,6 @@ def find_metric(name: str) -> MetricSpec:
     row = plugins.load_plugin("metrics", name, MetricSpec)
     if row is None:
         known = [*METRICS, *plugins.plugin_names("metrics")]
-        raise SettingError("", f'there is no metric "{name}". {suggest(name, known)}')
+        alike = [each for each in known if name.lower() in each.split("_")]  # auc is not aic.
+        raise SettingError("", f'there is no metric "{name}". {suggest(name, alike or known)}')
     return replace(row, name=name)

@@ -17,8 +17,8 @@ class ModelSpec:
     nan: bool = False
     trees: bool = False
     non_negative: bool = False
-    # It splits its training rows by itself, blind to groups and time.
-    inner_splits: bool = False
+    # It holds a number for every pair of rows.
+    pairwise: bool = False
     slow_predict: bool = False
     # Whether `compare` tries it unasked, and up to how many rows.
     compare: bool = False
@@ -118,7 +118,7 @@ ROWS = [
               sparse=True, nan=True, trees=True),
     ModelSpec("stacking", _both(f"{_ENSEMBLE}.Stacking"),
               "A `final_estimator` on the predictions of `estimators`",
-              sparse=True, trees=True, inner_splits=True),
+              sparse=True, trees=True),
     ModelSpec("gaussian_nb", {"classification": "sklearn.naive_bayes.GaussianNB"},
               "Naive Bayes for measurements",
               compare=True, space={"var_smoothing": _log(1e-11, 0.1, 6)}),
@@ -133,7 +133,7 @@ ROWS = [
               sparse=True, space=_SMOOTHING, shortcut="naive_bayes"),
     ModelSpec("gaussian_process", _both("sklearn.gaussian_process.GaussianProcess"),
               "Gaussian process; time grows with the cube of the rows",
-              scale=True, slow_predict=True, max_rows=2_000,
+              scale=True, slow_predict=True, pairwise=True,
               space={"kernel": ["rbf", "matern", "rational_quadratic"]}),
     ModelSpec("lda",
               {"classification": "sklearn.discriminant_analysis.LinearDiscriminantAnalysis"},
@@ -159,10 +159,10 @@ ROWS = [
               defaults={"copy": True}),
     ModelSpec("affinity_propagation", {"clustering": "sklearn.cluster.AffinityPropagation"},
               "Clusters around exemplar rows",
-              scale=True, sparse=True, max_rows=5_000, space={"damping": [0.5, 0.7, 0.9]}),
+              scale=True, sparse=True, pairwise=True, space={"damping": [0.5, 0.7, 0.9]}),
     ModelSpec("agglomerative", {"clustering": "sklearn.cluster.AgglomerativeClustering"},
               "Hierarchical clustering",
-              scale=True, compare=True, max_rows=10_000, space=_CLUSTERS),
+              scale=True, pairwise=True, compare=True, max_rows=10_000, space=_CLUSTERS),
 
     ModelSpec("pca", {"decomposition": "sklearn.decomposition.PCA"}, "Principal components",
               scale=True),

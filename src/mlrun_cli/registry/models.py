@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from mlrun_cli.errors import SettingError, suggest
+from mlrun_cli.errors import SettingError, suggest, under
 from mlrun_cli.registry import plugins
 from mlrun_cli.registry.model_rows import ROWS, ModelSpec
 from mlrun_cli.registry.tasks import Task
@@ -46,9 +46,10 @@ def find_model(name: str) -> ModelSpec:
 def model_traits(name: str, params: Mapping[str, Any]) -> ModelSpec:
     """The model's row; an ensemble's input must also suit the models inside it."""
     spec = find_model(name)
-    members = params.get("estimators") or [params.get("estimator")]
-    inner = [model_traits(*nested_model(each)) for each in _listed(members) if each is not None]
-    rows = [spec, *inner]
+    key = "estimators" if "estimators" in params else "estimator"
+    members = params[key] if isinstance(params.get(key), list) else [params.get(key)]
+    with under(f"params.{key}"):
+        rows = [spec, *(model_traits(*nested_model(each)) for each in members if each is not None)]
     return replace(
         spec,
         sparse=all(row.sparse for row in rows),
@@ -63,18 +64,11 @@ def model_traits(name: str, params: Mapping[str, Any]) -> ModelSpec:
 
 def nested_model(value: Any) -> tuple[str, dict[str, Any]]:
     """The name and params of a model that is itself a param."""
-    match value:
-        case str(name):
-            return name, {}
-        case {"name": str(name), **rest} if not rest:
-            return name, {}
-        case {"name": str(name), "params": dict(params), **rest} if not rest:
-            return name, params
-    raise SettingError("", "a model is a name, or {name: ..., params: {...}}.")
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+    rest = dict(value) if isinstance(value, dict) else {"name": value}
+    name, params = rest.pop("name", None), rest.pop("params", None) or {}
+    if not (isinstance(name, str) and isinstance(params, dict)):
+        raise SettingError("", "a model is a name, or {name: ..., params: {...}}.")
+    return name, params | rest  # The override estimator.n_neighbors=3 puts a param beside the name.
 
 
 def _describe(name: str, estimator_class: Any) -> ModelSpec:
