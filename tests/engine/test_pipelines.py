@@ -172,6 +172,19 @@ def test_a_huge_polynomial_is_refused_by_size(train):
         train(wide, {"target": "x0"}, preprocessing=steps, model="ridge")
 
 
+def test_a_pairwise_model_refuses_too_many_rows(tmp_path):
+    dataset = {"generate": {"name": "blobs", "params": {"n_samples": 40_000}}}
+    with pytest.raises(InputError, match="30,000 rows at most, not 40,000"):
+        mlrun_cli.train({"dataset": dataset, "model": "agglomerative"}, runs_dir=tmp_path)
+
+
+def test_a_tree_treats_an_unseen_category_as_a_rare_one(train):
+    common = [(f"c{n:02}", "no") for n in range(25) for _ in range(8)]
+    frame = pd.DataFrame(common + [(f"c{n:02}x", "yes") for n in range(24)], columns=["code", "y"])
+    run = train(frame, {"target": "y", "types": {"code": "category"}}, model="decision_tree")
+    assert mlrun_cli.load(run.path).predict([["a"], ["c07"]]).prediction.tolist() == ["yes", "no"]
+
+
 def test_many_categories_are_encoded_within_a_bound(train):
     generator = np.random.default_rng(0)
     codes = pd.DataFrame({"code": [f"c{n}" for n in generator.integers(0, 4000, 9000)]})

@@ -16,6 +16,7 @@ from mlrun_cli.estimators import DateParts
 
 # Trees split well on a code, and slowly on hundreds of indicators.
 TREE_INDICATORS = 20
+RARE_ROWS, UNSEEN_CODE = 5, 10_000_000
 # Past these, the rarest values of a column share one indicator, or the rarest words go.
 SPARSE_INDICATORS, DENSE_INDICATORS = 1_000, 100
 DENSE_WORDS = 300
@@ -103,8 +104,12 @@ def encode(block: Block, *, sparse: bool, trees: bool, words: int | None) -> Non
             block.add("date_parts", DateParts(block.columns[0].date_format), "date parts")
             block.kind, block.width = "number", 6
         case "category" if trees and max(levels) > TREE_INDICATORS:
+            # Rare values share the last code. An unseen one, above it, takes the same branches.
             codes = OrdinalEncoder(
-                handle_unknown="use_encoded_value", unknown_value=-1, encoded_missing_value=-1
+                handle_unknown="use_encoded_value",
+                unknown_value=UNSEEN_CODE,
+                encoded_missing_value=-1,
+                min_frequency=RARE_ROWS,
             )
             block.add("ordinal", codes, "ordinal codes")
             block.kind, block.may_be_blank = "number", False

@@ -24,6 +24,8 @@ from mlrun_cli.registry.building import build_model, check_values
 from mlrun_cli.registry.models import ModelSpec, model_traits
 from mlrun_cli.registry.tasks import SUPERVISED
 
+MAX_PAIRWISE_ROWS = 30_000  # 7 GB
+
 _TARGET_FUNCTIONS = {
     "log": (np.log, np.exp),
     "log1p": (np.log1p, np.expm1),
@@ -61,6 +63,12 @@ class RecipeBuilder:
     def recipe(self, candidate: Candidate) -> Recipe:
         schema, config = self._dataset.schema, candidate.model
         spec = model_traits(config.name, config.params)
+        if spec.pairwise and (rows := len(self._dataset.X)) > MAX_PAIRWISE_ROWS:
+            raise SettingError(
+                "model",
+                f"{config.name} keeps a number for each pair of rows, so it takes "
+                f"{MAX_PAIRWISE_ROWS:,} rows at most, not {rows:,}. Set dataset.rows.",
+            )
         bare = self._bare_model(config)
         model = _wrap(bare, config, self._dataset)
         preprocessing, stage_keys = self._preprocessing(candidate, spec)
