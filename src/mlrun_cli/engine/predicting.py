@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from mlrun_cli.data.schema import Schema
 from mlrun_cli.engine.shortcuts.base import Prediction
@@ -93,7 +94,8 @@ def as_columns(prediction: Prediction, schema: Schema) -> dict[str, Any]:
     """The columns that users see, in runs and from `predict`."""
     values, names = prediction.values, [target.name for target in schema.targets]
     if schema.task == "decomposition":
-        return {f"component_{index + 1}": column for index, column in enumerate(values.T)}
+        components = values.toarray() if issparse(values) else values
+        return {f"component_{index + 1}": column for index, column in enumerate(components.T)}
     columns = target_columns("prediction", values, schema)
     if prediction.proba is not None:
         labels = names if len(names) > 1 else schema.classes

@@ -102,13 +102,11 @@ def transform_file(model: Model, source: str | Path, out: Path | None = None) ->
     """Write a decomposition's components or, for any other model, its preprocessed columns."""
     from mlrun_cli.engine.details import Trace
 
-    if hasattr(model.final_step, "components_") and model.schema.task == "decomposition":
+    passes_through = getattr(model.final_step, "func", False) is None
+    if model.schema.task == "decomposition" and not passes_through:
         return predict_file(model, source, out)
     if not isinstance(model.estimator, Pipeline):
         raise InputError("This model has no preprocessing or decomposition to apply.")
-    keeps_columns = getattr(model.final_step, "func", False) is None
-    if model.schema.task == "decomposition" and not keeps_columns:
-        return predict_file(model, source, out)
     names = Trace(model.schema.feature_names).through(model.estimator[:-1]).names
 
     def preprocessed(batch: Dataset) -> Iterator[pd.DataFrame]:
