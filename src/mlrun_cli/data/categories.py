@@ -16,11 +16,13 @@ _DIGIT = re.compile(r"\d")
 
 
 def tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    text = " ".join(text.split())
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
 def key(text: str) -> str:
     """Equal for two spellings of one category. Case matters in codes: `a`, `Aa`, `x7Q`."""
+    text = text.removesuffix(".") if text[-2:-1].isalpha() else text
     if _DIGIT.search(text):
         whole = _WHOLE_WITH_POINT.fullmatch(text)
         return whole[1] if whole else text

@@ -1,5 +1,7 @@
 """Signs in the data that a score will mislead."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -14,6 +16,7 @@ SAMPLE_ROWS = 5000
 _SUSPECTS = 40
 _FEWEST_ROWS = 30
 _IMBALANCE = 10
+_SIEVE_COLUMNS = 8
 
 
 def check_data(dataset: Dataset) -> list[Notice]:
@@ -24,23 +27,39 @@ def check_data(dataset: Dataset) -> list[Notice]:
 
 
 def repeated_rows(dataset: Dataset) -> np.ndarray:
-    """A code for each row. Rows with the same features and target share one."""
+    """A code for each row, from 0 up. Rows with the same features and target share one."""
     count = len(dataset.X)
-    columns = [cells for _, cells in dataset.X.items()]
+    columns = [cells.array for _, cells in dataset.X.items()]
     if dataset.y is not None:
         columns += list(dataset.y.reshape(count, -1).T)
-    # Each column splits the rows that still look alike, and soon few do.
-    codes, alike = np.zeros(count, np.int64), np.arange(count)
-    for step, cells in enumerate(columns):
-        values = cells.array if isinstance(cells, pd.Series) else cells
-        own, levels = pd.factorize(values[alike] if step else values, use_na_sentinel=False)
-        split = pd.factorize(codes[alike] % count * len(levels) + own)[0] if step else own
-        codes[alike] = split + step * count
-        alike = alike[np.bincount(split)[split] > 1]
+    # Each column splits the rows that still look alike, and soon none do.
+    alike = _alike_in_numbers(columns, count)
+    codes = np.zeros(len(alike), np.int64)
+    for values in columns:
         if not len(alike):
             break
-    dense: np.ndarray = pd.factorize(codes)[0]
+        own, levels = pd.factorize(values[alike], use_na_sentinel=False)
+        codes = pd.factorize(codes * len(levels) + own)[0]
+        shared = np.bincount(codes)[codes] > 1
+        alike, codes = alike[shared], codes[shared]
+    first = np.arange(count)
+    _, starts, group = np.unique(codes, return_index=True, return_inverse=True)
+    first[alike] = alike[starts][group]
+    dense: np.ndarray = (np.cumsum(first == np.arange(count)) - 1)[first]
     return dense
+
+
+def _alike_in_numbers(columns: list[Any], count: int) -> np.ndarray:
+    """A quick first sieve: rows whose numbers give a weighted sum that another row's do too."""
+    sums = np.zeros(count)
+    weights = np.random.default_rng(0).uniform(1, 2, _SIEVE_COLUMNS)
+    numbers = (np.asarray(each) for each in columns if each.dtype.kind == "f")
+    with np.errstate(all="ignore"):
+        for weight, values in zip(weights, numbers, strict=False):
+            sums += weight * np.fmax(values, -1234.5)  # Also stands in for NaN.
+    ordered = np.sort(np.nan_to_num(sums, copy=False))
+    repeats = ordered[1:][ordered[1:] == ordered[:-1]]
+    return np.flatnonzero(pd.Series(sums).isin(repeats)) if len(repeats) else np.arange(0)
 
 
 def sample_rows(count: int, most: int) -> np.ndarray:
@@ -136,7 +155,7 @@ def _sum_of(columns: dict[str, np.ndarray], y: np.ndarray) -> str | None:
     X, y = X[complete][:1000], y[complete][:1000]
     if len(y) <= X.shape[1] + 5 or max(np.abs(X).max(), np.abs(y).max()) > 1e100:
         return None
-    signs = np.round(np.linalg.lstsq(X, y)[0])
+    signs: np.ndarray = np.rint(np.linalg.lstsq(X, y)[0])
     exact = np.abs(X @ signs - y).max() < 1e-3 * y.std()
     if not exact or np.abs(signs).max() != 1 or np.count_nonzero(signs) > 5:
         return None
@@ -151,7 +170,7 @@ def _sum_of(columns: dict[str, np.ndarray], y: np.ndarray) -> str | None:
 def _imbalance(dataset: Dataset, y: np.ndarray) -> Notice | None:
     if len(dataset.schema.classes) < 2:
         return None
-    counts = pd.Series(y, dtype=y.dtype).value_counts()
+    counts = pd.Series(y, dtype=y.dtype, copy=False).value_counts()
     if counts.iloc[0] < _IMBALANCE * counts.iloc[-1]:
         return None
     return Notice(

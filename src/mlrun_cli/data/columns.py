@@ -15,9 +15,16 @@ import pyarrow.compute as pc
 from mlrun_cli.data import dates
 from mlrun_cli.data.categories import Speller, count_values, learn_levels
 from mlrun_cli.data.names import UNNAMED
-from mlrun_cli.data.numbers import CURRENCIES, MISSING, Numbers, checked, read_numbers
+from mlrun_cli.data.numbers import (
+    CURRENCIES,
+    MISSING,
+    Numbers,
+    checked,
+    plain_numbers,
+    read_numbers,
+)
 from mlrun_cli.data.schema import Column
-from mlrun_cli.data.table import Table, as_text, is_numeric, is_text, matches, quoted
+from mlrun_cli.data.table import Table, as_text, is_numeric, is_text, matches, quoted, to_numpy
 from mlrun_cli.errors import Notice, counted, listing
 
 if TYPE_CHECKING:
@@ -25,6 +32,7 @@ if TYPE_CHECKING:
 
 # Rows, spread over the column, that decide which types are worth trying on all of it.
 _SAMPLE = 1000
+_DIGIT = re.compile(r"\d")
 _MEASURES = re.compile(
     rf"[{CURRENCIES}%]|[mckμ]?[mgl]|m[lL]|lbs?|oz|in|ft|mi|m?s|min|h|°[CF]|[KMGT]B|km/h|mph"
 )
@@ -64,8 +72,9 @@ class CellReader:
         if column.type == "date":
             return dates.read_dates(table, name, column.day_first, self.missing)
         if column.type == "text":
-            cells = pc.utf8_trim_whitespace(as_text(cells))
-            cells = pc.if_else(pc.is_in(cells, pa.array(["", *self.missing])), None, cells)
+            cells = as_text(cells)  # As typed: spaces count in character n-grams.
+            blank = pc.is_in(pc.utf8_trim_whitespace(cells), pa.array(["", *self.missing]))
+            cells = pc.if_else(blank, None, cells)
         else:
             cells = self.speller(cells)
         return pd.array(cells, dtype="str")
@@ -82,18 +91,26 @@ def learn_column(
 ) -> Learned:
     cells = table.columns[name]
     kind = kind or table.types.get(name)
+    if kind is None and pa.types.is_integer(cells.type) and (pc.max(cells).as_py() or 0) >= 10**16:
+        kind = "category" if not (may_identify and named_like_id(name)) else None
     if kind == "number" or (kind is None and is_numeric(cells)):
         return _as_numbers(table, name, read_numbers(cells, table.decimal, missing), may_identify)
     if kind is None and dates.is_temporal(cells):
         kind = "date"
     if kind is None:
+        values = (
+            plain_numbers(cells)
+            if table.decimal != "," and not missing and is_text(cells)
+            else None
+        )
+        if values is not None and not _are_codes(cells, values):
+            return _as_numbers(table, name, Numbers(values), may_identify)
         sample = _sample(as_text(cells), missing)
-        if sum(map(_has_digit, sample)) * 2 > len(sample):
-            numbers = _meant_as_numbers(table, name, sample, missing)
-            if numbers:
-                return _as_numbers(table, name, numbers, may_identify)
+        if sum(bool(_DIGIT.search(text)) for text in sample) * 2 > len(sample):
             if dates.looks_like_dates(pa.array(sample)).mean() >= 0.8:
                 kind = "date"
+            elif numbers := _meant_as_numbers(table, name, sample, missing):
+                return _as_numbers(table, name, numbers, may_identify)
         kind = kind or _kind_of_words(sample)
         if kind == "category" and may_identify and _never_repeats(name, cells, sample):
             return Learned(Column(name, kind), None)
@@ -105,6 +122,8 @@ def learn_column(
         column = replace(column, day_first=day_first, date_format=date_format)
     elif kind != "text":
         separator = _item_separator(cells) if kind == "set" else None
+        cells = pc.dictionary_encode(as_text(cells))  # Once, for both counting and reading.
+        table = replace(table, columns={name: cells})
         levels, merged = learn_levels(count_values(cells, missing, separator))
         column = replace(column, levels=list(levels), item_separator=separator or "|")
         if merged:
@@ -114,16 +133,16 @@ def learn_column(
     return Learned(replace(column, missing=int(pd.isna(values).sum())), values, tuple(notices))
 
 
-def _has_digit(text: str) -> bool:
-    return any(map(str.isdigit, text))
-
-
 def _sample(cells: Any, missing: list[str]) -> list[str]:
     """Cells that are filled in, whatever type the column turns out to have."""
     for limit in (_SAMPLE, len(cells)):
         step = max(1, len(cells) // max(limit, 1))
-        spread = cells if step == 1 else cells.take(np.arange(0, len(cells), step))
-        texts = (text.strip() for text in spread.drop_null().to_pylist())
+        spread = (
+            cells.to_pylist()
+            if step == 1
+            else [cells[at].as_py() for at in range(0, len(cells), step)]
+        )
+        texts = (text.strip() for text in spread if text)
         sample = [text for text in texts if text.lower() not in MISSING and text not in missing]
         if len(sample) >= 10 or step == 1:
             break
@@ -153,16 +172,19 @@ def _meant_as_numbers(
         return None
     # `0, 1, 2, 3+` are categories, and so are ticket numbers of which many hold letters.
     rare = bad.sum() <= max(1, good.sum() // 100)
-    varied = len(pd.unique(values[good])) > 10 or bool((values[good & read] % 1).any())
+    varied = len(pd.unique(values[good])) > 10 or has_fractions(values[good])
     few_faults = bad.sum() * 9 <= good.sum() or len(pc.unique(cells.filter(bad))) <= 3
     return numbers if rare or (varied and few_faults) else None
 
 
 def _are_codes(cells: Any, values: np.ndarray) -> bool:
     """Whole numbers with leading zeros, or with more digits than a float can hold."""
-    if any((part != np.floor(part))[~np.isnan(part)].any() for part in (values[:64], values)):
+    if any(map(has_fractions, (values[:64], values))):
         return False
-    return bool(matches(cells, r"^\s*(0\d+|\d{17,})\s*$").any())
+    # Only cells that are longer than their number need a closer look.
+    digits = np.floor(np.log10(np.fmax(np.abs(values), 1))) + 1 + (values < 0)
+    longer = (to_numpy(pc.binary_length(cells)) > digits) | (digits > 16)
+    return bool(longer.any() and matches(cells, r"^\s*(0\d+|\d{17,})\s*$").any())
 
 
 def _unit(numbers: Numbers) -> str:
@@ -192,7 +214,9 @@ def _numbers_the_rows(table: Table, name: str, values: np.ndarray) -> bool:
     saved_index = table.has_header and UNNAMED.fullmatch(name) and name == next(iter(table.columns))
     if not (saved_index or named_like_id(name)) or not np.array_equal(values, np.floor(values)):
         return False
-    return bool(saved_index) or len(pd.unique(values)) >= 0.95 * len(values)
+    return bool(saved_index or (np.diff(values) > 0).all()) or len(pd.unique(values)) >= 0.95 * len(
+        values
+    )
 
 
 def named_like_id(name: str) -> bool:

@@ -33,9 +33,16 @@ def is_temporal(cells: Any) -> bool:
     return bool(pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type))
 
 
+def _plain(cells: Any) -> Any:
+    with suppress(pa.ArrowInvalid):
+        pc.cast(cells[:32], pa.timestamp("us"))  # A failing cast goes on to the last cell, slowly.
+        return pc.cast(cells, pa.timestamp("us"))
+    return None
+
+
 def learn_order(table: Table, name: str) -> bool | None:
     """Whether the day comes first, going by every cell. None if the year always does."""
-    if not is_text(table.columns[name]):
+    if not is_text(table.columns[name]) or _plain(table.columns[name]) is not None:
         return None
     cells = pc.utf8_trim_whitespace(table.columns[name])
     year_last = matches(cells, r"^\d\d?[-/.]\d\d?[-/.]\d")
@@ -70,10 +77,8 @@ def read_dates(table: Table, name: str, day_first: bool | None, missing: list[st
     cells = table.columns[name]
     if is_temporal(cells):
         return to_numpy(cells).astype(_STAMP)
-    if is_text(cells) and not missing:
-        with suppress(pa.ArrowInvalid):
-            pc.cast(cells[:32], pa.timestamp("us"))
-            return to_numpy(pc.cast(cells, pa.timestamp("us")))
+    if is_text(cells) and not missing and (plain := _plain(cells)) is not None:
+        return to_numpy(plain)
 
     texts, codes = distinct(cells)
     texts = pc.utf8_trim_whitespace(texts)

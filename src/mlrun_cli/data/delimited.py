@@ -3,10 +3,10 @@
 import itertools
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -22,12 +22,15 @@ from mlrun_cli.data.layout import (
     find_separator,
     split_rows,
 )
-from mlrun_cli.data.numbers import decimal_marks
+from mlrun_cli.data.names import bare_name
+from mlrun_cli.data.numbers import decimal_marks, has_fractions
 from mlrun_cli.data.opening import BLOCK_BYTES
-from mlrun_cli.data.table import Request, Table, matches, to_numpy
+from mlrun_cli.data.table import Request, Table, is_numeric, matches, to_numpy
 from mlrun_cli.errors import InputError, Notice, counted
 
 _THREADS = 2
+_TOP_BYTES = 256 << 10
+_BLANKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?"]
 
 
 def read_delimited(
@@ -38,14 +41,14 @@ def read_delimited(
         separator, first, line = declared[1].decode(), first[declared.end() :], 2
     else:
         separator = find_separator(_head(first), request)
-    blocks = itertools.chain([first], blocks)
+    blocks = itertools.chain(_top_and_rest(first), blocks)
     if len(mark := separator.encode()) > 1:
         blocks, separator = (block.replace(mark, b"\x1e") for block in blocks), "\x1e"
     records = _whole_records(blocks, separator, source, notices)
 
     first = next(records, b"")
     sample = split_rows(_head(first), separator)
-    if first.count(b"\n", 0, len(first)) > SAMPLE_ROWS:
+    if _count_lines(first) > SAMPLE_ROWS:
         sample = sample[:-1] or sample  # The last may be cut short.
     layout = find_layout([row for _, row in sample], source, request)
     notices += layout.notices
@@ -55,11 +58,58 @@ def read_delimited(
     parser = _Parser(source, separator, layout)
     top = parser(first, line + above)
     decimal = choose_decimal(top, request, "." if separator == "," else None)
-    yield replace(top, decimal=decimal)
+    top, line = replace(top, decimal=decimal), line + above + _count_lines(first)
+    if (second := next(records, None)) is None:
+        yield top
+        return
+    # A long file is read much faster if plain numbers never become strings.
+    top = _with_numbers(top, _convertible(top, request))
+    types = {name: cells.type for name, cells in top.columns.items() if is_numeric(cells)}
+    yield top
+    parser = replace(parser, decimal=decimal, types=types)
+    yield from _in_threads(parser, itertools.chain([second], records), line)
 
-    numbers = request.numbers if decimal != "," and layout.has_header else frozenset()
-    parser = replace(parser, decimal=decimal, numbers=numbers)
-    yield from _in_threads(parser, records, line + above + first.count(b"\n"))
+
+def _top_and_rest(block: bytes) -> list[bytes]:
+    """The top of a file is read as text, to judge it by. Keep that part short."""
+    cut = block.find(b"\n", max(_TOP_BYTES, len(_head(block)))) + 1
+    return [block[:cut], block[cut:]] if 0 < cut < len(block) // 4 else [block]
+
+
+def _convertible(top: Table, request: Request) -> list[str]:
+    names, given = list(top.columns), request.reading.columns
+    if len(given) != len(names):
+        if not top.has_header and request.verbatim:
+            return []  # Nothing here says which column is which.
+        given = names
+    verbatim = set(map(bare_name, request.verbatim))
+    pairs = zip(names, given, strict=True)
+    return [pair[0] for pair in pairs if verbatim.isdisjoint(map(bare_name, pair))]
+
+
+def _with_numbers(table: Table, names: Iterable[str]) -> Table:
+    """Those of these columns that hold plain numbers, and no codes such as 007, converted."""
+    columns = dict(table.columns)
+    for name in names:
+        for kind in (pa.int64(), pa.float64()):
+            with suppress(pa.ArrowInvalid):
+                _cast(columns[name][:32], kind, table.decimal)  # A failing cast is slow.
+                numbers = _cast(columns[name], kind, table.decimal)
+                fractions = kind == pa.float64() and has_fractions(to_numpy(numbers[:32]))
+                if fractions or not matches(columns[name], r"^(0\w+|\d{17,})$").any():
+                    columns[name] = numbers
+                break
+    result = replace(table, columns=columns)
+    # A row of NA must not come to look like an empty one.
+    return result if (result.empty_rows() == table.empty_rows()).all() else table
+
+
+def _cast(cells: Any, kind: Any, decimal: str | None) -> Any:
+    if decimal == ",":  # A point must fail here: it may group thousands.
+        cells = pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
+    if (blank := pc.is_in(cells, pa.array(_BLANKS))).unique().true_count:
+        cells = pc.if_else(blank, None, cells)
+    return pc.cast(cells, kind)
 
 
 def choose_decimal(table: Table, request: Request, usual: str | None) -> str | None:
@@ -84,7 +134,7 @@ def _in_threads(
     with ThreadPoolExecutor(_THREADS) as pool:
         for block in blocks:
             pending.append(pool.submit(parse, block, line))
-            line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+            line += _count_lines(block)
             if len(pending) > 2 * _THREADS:
                 yield pending.popleft().result()
         while pending:
@@ -99,19 +149,19 @@ def _whole_records(
     Parsers let one stray quote swallow the rows after it. So where quotes do not pair up, every
     line is a row, and the quotes of a line that is not well formed are ordinary characters.
     """
-    mark = rf"\x{ord(separator):02x}"
+    mark = _escaped(separator)
     pad = "" if separator == " " else " *"
     cell = rf'(?:{pad}"[^"]*(?:""[^"]*)*"{pad}|{pad}(?:[^" \n{mark}][^\n{mark}]*)?)'
     row = rf"(?:{cell}{mark})*{cell}\n"
     rest, warned = b"", False
     for block, following in itertools.pairwise(itertools.chain(blocks, [b""])):
         block, rest = rest + block if rest else block, b""
-        if b'"' in block and not _fits(block, f"^(?:{row})*$"):
+        if b'"' in block and not _found(block, f"^(?:{row})*$"):
             open_row = rf'(?:{cell}{mark})*{pad}"[^"]*(?:""[^"]*)*'
             if (
                 following
                 and len(block) < 4 * BLOCK_BYTES
-                and _fits(block, f"^(?:{row})*{open_row}$")
+                and _found(block, f"^(?:{row})*{open_row}$")
             ):
                 whole = re.match(f"(?:(?>{row}))*+".encode(), block)
                 end = whole.end() if whole else 0
@@ -125,13 +175,26 @@ def _whole_records(
             yield block
 
 
-def _fits(block: bytes, pattern: str) -> bool:
+def _count_lines(block: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+
+
+def _escaped(separator: str) -> str:
+    return rf"\x{ord(separator):02x}"
+
+
+def _found(block: bytes, pattern: str) -> bool:
     return bool(matches(pa.array([block], pa.binary()), pattern)[0])
 
 
 def _quote_strays(block: bytes, separator: bytes, row: str) -> bytes:
     lines = block.splitlines(keepends=True)
-    for at in np.flatnonzero(~matches(pa.array(lines, pa.binary()), f"^{row}$")):
+    texts = pa.array(lines, pa.binary())
+    stray = ~matches(texts, f"^{row}$")
+    opens_quote = matches(texts, f'(^|{_escaped(separator.decode())}) *"')
+    if 2 * stray.sum() > opens_quote.sum() or (separator == b"\t" and opens_quote.mean() < 0.05):
+        stray = opens_quote  # This file does not quote its cells at all.
+    for at in np.flatnonzero(stray):
         cells = lines[at].removesuffix(b"\n").split(separator)
         lines[at] = separator.join(b'"%s"' % cell.replace(b'"', b'""') for cell in cells) + b"\n"
     return b"".join(lines)
@@ -143,43 +206,64 @@ class _Parser:
     separator: str
     layout: Layout
     decimal: str | None = None
-    numbers: frozenset[str] = frozenset()
+    # Of the columns that have held only plain numbers so far.
+    types: dict[str, Any] = field(default_factory=dict)
 
     def __call__(self, block: bytes, line: int) -> Table:
         has_quotes = b'"' in block
         if self.separator == " " and not has_quotes:
             block = b"".join(b" ".join(each.split()) + b"\n" for each in block.splitlines())
-        padded = has_quotes and (self.separator == " " or re.search(self._padding, block))
-        for numbers in () if padded else dict.fromkeys((self.numbers, frozenset[str]())):
+        padded = has_quotes and (
+            self.separator == " " or _found(block, f'[\n{self._mark}] +"|^ +"')
+        )
+        if not padded:
             with suppress(pa.ArrowInvalid):
-                return self._by_arrow(block, line, numbers, has_quotes)
+                if self.types and not self._may_hold_codes(block):
+                    table = self._by_arrow(block, line, self.types)
+                    if not table.empty_rows().any():  # It may have been a row of NA.
+                        return table
+            with suppress(pa.ArrowInvalid):
+                return _with_numbers(self._by_arrow(block, line, {}), self.types)
         rows = [(line + above, row) for above, row in split_rows(block.decode(), self.separator)]
-        return replace(table_of_rows(rows, self.layout, self.source, "line"), decimal=self.decimal)
+        table = table_of_rows(rows, self.layout, self.source, "line")
+        return _with_numbers(replace(table, decimal=self.decimal), self.types)
 
     @property
-    def _padding(self) -> bytes:
-        return rb' "(?<=[ \n%s] ")' % re.escape(self.separator.encode())
+    def _mark(self) -> str:
+        return _escaped(self.separator)
 
-    def _by_arrow(
-        self, block: bytes, line: int, numbers: frozenset[str], has_quotes: bool
-    ) -> Table:
+    def _may_hold_codes(self, block: bytes) -> bool:
+        """Whether a cell starts with a zero that a whole number would lose."""
+        if pa.int64() not in self.types.values():
+            return False
+        data = np.frombuffer(b"\n" + block[:2], np.uint8), np.frombuffer(block, np.uint8)
+        for part in (data[0], *(data[1][at : at + 65_538] for at in range(0, len(block), 65_536))):
+            before, after = part[:-2], part[2:]
+            starts = (before == ord(self.separator)) | (before <= ord('"'))
+            if (starts & (part[1:-1] == ord("0")) & ((after - 48 < 10) | (after == 120))).any():
+                return True
+        return False
+
+    def _by_arrow(self, block: bytes, line: int, numbers: dict[str, Any]) -> Table:
         names = self.layout.names
         spare = [f"\0{at}" for at in range(len(names), self.layout.width)]
-        types = {name: pa.float64() if name in numbers else pa.string() for name in names + spare}
+        types = {name: numbers.get(name, pa.string()) for name in names + spare}
         parsed = csv.read_csv(
             pa.BufferReader(block),
             csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=list(types)),
-            csv.ParseOptions(
-                delimiter=self.separator, newlines_in_values=True, ignore_empty_lines=False
-            ),
+            csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
             csv.ConvertOptions(
-                check_utf8=False, column_types=types, null_values=[""], strings_can_be_null=True
+                check_utf8=False,
+                column_types=types,
+                decimal_point=self.decimal or ".",
+                null_values=_BLANKS if numbers else [""],
+                strings_can_be_null=not numbers,
             ),
         )
-        if any(parsed[name].null_count < len(parsed) for name in spare):
+        if any(pc.max(pc.binary_length(parsed[name])).as_py() for name in spare):
             raise pa.ArrowInvalid("a cell has no name")
         lines = np.arange(line, line + len(parsed))
-        if has_quotes and block.count(b"\n") != len(parsed):
+        if b'"' in block and _count_lines(block) != len(parsed):
             for cells in (parsed[name] for name in names if name not in numbers):
                 lines[1:] += to_numpy(pc.count_substring(cells, "\n").fill_null(0)).cumsum()[:-1]
         columns = dict(zip(names, parsed.columns, strict=False))
@@ -187,7 +271,7 @@ class _Parser:
 
 
 def table_of_rows(rows: list[tuple[int, Row]], layout: Layout, source: str, unit: str) -> Table:
-    """Blank cells past the last column are dropped. Any other row of the wrong length is refused."""
+    """Blank cells past the last column are dropped. Any other uneven row is refused."""
     count = len(layout.names)
     for line, row in rows:
         if len(row) == count:
@@ -196,7 +280,7 @@ def table_of_rows(rows: list[tuple[int, Row]], layout: Layout, source: str, unit
             fix = (
                 "Put quotes around a value that holds the separator"
                 if len(row) > count
-                else ("Complete the row, or delete it")
+                else "Complete the row, or delete it"
             )
             raise InputError(
                 f"{source}, {unit} {line}: {counted(len(row), 'value')}, but the table has "

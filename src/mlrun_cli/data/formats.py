@@ -2,7 +2,9 @@
 
 import datetime
 import io
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -24,7 +26,7 @@ def read_workbook(stream: Any, source: str, request: Request, notices: list[Noti
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_filelike(stream)
+        book = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
         wanted = request.reading.sheet
         names = [name for name in book.sheet_names if wanted and fold(name) == fold(wanted)]
         if wanted and not names and not request.inherited:
@@ -145,9 +147,13 @@ def read_json(blocks: Iterator[bytes], source: str, is_array: bool) -> Iterator[
     import orjson
 
     def load(text: bytes, line: int) -> Any:
-        try:
+        with suppress(orjson.JSONDecodeError):
             return orjson.loads(text)
-        except orjson.JSONDecodeError as error:
+        try:
+            return json.loads(text)  # Slower, but it takes the NaN that Python writes.
+        except (RecursionError, UnicodeError):
+            raise InputError(f"{source}, line {line}: not valid JSON.") from None
+        except json.JSONDecodeError as error:
             place = f"{source}, line {line + error.lineno - 1}"
             raise InputError(f"{place}: not valid JSON: {error.msg}.") from None
 

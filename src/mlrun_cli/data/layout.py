@@ -17,7 +17,7 @@ SAMPLE_ROWS = 100
 NO_SEPARATOR = "\x1f"
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 _JUDGED_COLUMNS = 200
-_WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* [^\d\s]{1,12}")
+_WITH_UNIT = re.compile(r"[-+]?\d[\d.,]*+ [^\d\s]{1,12}")
 
 Row = list[str]
 
@@ -172,10 +172,10 @@ def _first_table_row(
                 return header
             if wide:
                 return at
+        elif known and known <= set(map(fold, row)) and _filled(row) >= usual:
+            return at
         elif _filled(row) > most and (_filled(row) > 1 or _reach(row) >= reach):
             header, most = at, _filled(row)
-            if known and known <= set(map(fold, row)) and most >= usual:
-                break
     return next(iter(rows)) if header is None else header
 
 
@@ -184,7 +184,8 @@ def _is_header(
 ) -> bool:
     cells = _cells(row, numeric)
     words, numbers = sum(map(_is_word, cells)), list(filter(_is_number, cells))
-    if words and words >= len(numbers):
+    expected = request.inherited and len(request.names) > 1 and set(request.names) <= set(row)
+    if expected or (words and words >= len(numbers)):
         return True
     # A name does not come again in its own column, as a class label does.
     recurs = [

@@ -21,7 +21,7 @@ from mlrun_cli.errors import InputError, Notice, SettingError, listing, suggest
 from mlrun_cli.registry.tasks import SUPERVISED
 
 if TYPE_CHECKING:
-    from mlrun_cli.config.dataset import DatasetConfig
+    from mlrun_cli.config.dataset import ColumnType, DatasetConfig
     from mlrun_cli.registry.tasks import Task
 
 _ROWS_FOR_THREADS = 100_000
@@ -79,7 +79,7 @@ def learn_dataset(
         derive=roles.derive,
         formula_only=roles.formula_only,
         label_formulas=roles.label_formulas,
-        label_set=label_set and label_set.name,
+        label_set=label_set.name if label_set else None,
         label_separator=label_set.item_separator if label_set else "|",
         reading=_reading(table, config),
     )
@@ -121,7 +121,7 @@ def _task_of(targets: list[Column]) -> Task:
 
 
 def _day_first(config: DatasetConfig) -> bool | None:
-    return {"day_first": True, "month_first": False}.get(getattr(config, "date_order", None) or "")
+    return config.date_order == "day_first" if config.date_order else None
 
 
 def _learn_features(
@@ -170,8 +170,8 @@ def _refuse_totals(table: Table, columns: list[np.ndarray]) -> None:
 
 def split_codes(table: Table, config: DatasetConfig, role: str, name: str) -> np.ndarray:
     """A group or time column as integers, in its own order."""
-    kind = "category" if role == "group" else None
-    learned = learn_column(table, name, kind, config.missing, day_first=_day_first(config))  # type: ignore[arg-type]
+    kind: ColumnType | None = "category" if role == "group" else None
+    learned = learn_column(table, name, kind, config.missing, day_first=_day_first(config))
     if role == "time" and learned.column.type not in ("number", "date"):
         numeric = all(str(level).isdecimal() for level in learned.column.levels or ["text"])
         learned = learn_column(table, name, "number" if numeric else "date", config.missing)

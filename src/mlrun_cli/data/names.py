@@ -14,13 +14,17 @@ def fold(name: str) -> str:
     return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
 
 
+def bare_name(name: str) -> str:
+    return re.sub(r" ?[(\[].{0,40}[)\]]$", "", fold(name))
+
+
 def match_column(name: str, names: Collection[str]) -> str | None:
     """The one column that `name` means, apart from case, spacing and a unit in brackets."""
     if name in names:
         return name
     wanted = fold(name)
     found = [each for each in names if fold(each) == wanted] or [
-        each for each in names if re.sub(r" ?[(\[].*[)\]]$", "", fold(each)) == wanted
+        each for each in names if bare_name(each) == wanted
     ]
     if len(found) > 1:
         raise InputError(

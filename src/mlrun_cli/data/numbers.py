@@ -50,15 +50,15 @@ class Numbers:
 def read_numbers(cells: Any, decimal: str | None, missing: Sequence[str] = ()) -> Numbers:
     if not is_numeric(cells):
         cells = as_text(cells)
-    values = _plain(cells) if decimal != "," or is_numeric(cells) else None
+    values = plain_numbers(cells) if decimal != "," or is_numeric(cells) else None
     if values is None:
         markers = pa.array(sorted(MISSING | {marker.strip().lower() for marker in missing}))
         cells = pc.utf8_trim_whitespace(cells)
         cells = pc.if_else(pc.is_in(pc.ascii_lower(cells), markers), None, cells)
         if decimal != ",":
-            values = _plain(cells)
+            values = plain_numbers(cells)
         elif not pc.any(pc.match_substring(cells, ".")).as_py():
-            values = _plain(pc.replace_substring(cells, ",", "."))
+            values = plain_numbers(pc.replace_substring(cells, ",", "."))
     numbers = _decorated(cells, decimal) if values is None else Numbers(values)
     for marker in missing:
         with suppress(ValueError):
@@ -68,7 +68,7 @@ def read_numbers(cells: Any, decimal: str | None, missing: Sequence[str] = ()) -
     return numbers
 
 
-def _plain(cells: Any) -> np.ndarray | None:
+def plain_numbers(cells: Any) -> np.ndarray | None:
     try:
         if len(cells) > 100 * _PROBE:  # A failing cast goes on to the last cell, slowly.
             pc.cast(cells[:_PROBE], pa.float64(), safe=False)
@@ -106,6 +106,10 @@ def _decorated(cells: Any, decimal: str | None) -> Numbers:
         doubtful=np.append(doubtful, False)[codes],
         units=np.append(to_numpy(units), "")[codes],
     )
+
+
+def has_fractions(values: np.ndarray) -> bool:
+    return bool((values > np.floor(values)).any())
 
 
 def decimal_marks(table: Table) -> set[str]:

@@ -147,8 +147,17 @@ def _encoding(head: bytes, name: str, request: Request) -> str:
 
     if len(head) == BLOCK_BYTES and (end := head.rfind(b"\n")) > 0:
         head = head[: end + end % 2]  # Whole characters only.
+    # Tables are not prose, and judging them as prose takes "€ °" in UTF-8 for Windows-1252.
+    # With next to nothing to judge, the first candidate that decodes every byte wins.
     candidates = ["utf_8", "utf_16", "utf_32", given or "cp1252"]
-    match = from_bytes(head, cp_isolation=candidates, preemptive_behaviour=False).best()
+    match = from_bytes(
+        head,
+        steps=1,
+        chunk_size=1,
+        threshold=10,
+        cp_isolation=candidates,
+        preemptive_behaviour=False,
+    ).best()
     if match is None:
         raise InputError(
             f"{name} is not a table in a known format, nor text in UTF-8, UTF-16 or Windows-1252."

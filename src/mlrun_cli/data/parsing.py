@@ -124,8 +124,9 @@ class RowReader:
     @property
     def request(self) -> Request:
         schema = self.schema
-        numbers = {column.name for column in schema.features if column.type == "number"}
-        return Request(schema.reading, tuple(self.needed), frozenset(numbers - {schema.id}), True)
+        texts = [each.name for each in schema.features + schema.targets if each.type != "number"]
+        verbatim = filter(None, (*texts, schema.id, schema.label_set))
+        return Request(schema.reading, tuple(self.needed), tuple(verbatim), inherited=True)
 
     def __call__(self, table: Table) -> Dataset:
         return self.read(self.by_name(table))[0]
@@ -208,6 +209,8 @@ class RowReader:
 
 def frame_of(columns: dict[str, Any]) -> pd.DataFrame:
     """Numbers alone go in one block, which scikit-learn can take without a copy."""
+    if len(columns) < 50 and any(len(each) > 2 * BATCH_ROWS for each in columns.values()):
+        return pd.DataFrame(columns, copy=False)  # Each fold will copy its rows anyway.
     if columns and all(getattr(each, "dtype", None) == np.float64 for each in columns.values()):
         return pd.DataFrame(np.array(list(columns.values())).T, columns=list(columns), copy=False)
     return pd.DataFrame(columns)

@@ -24,7 +24,9 @@ _ARFF = re.compile(rb"\s*+(%.*\s*+)*+@relation\b", re.IGNORECASE)
 _SVMLIGHT = re.compile(
     rb"\s*+(#.*\s*+)*+([-+.\d]+\s*\n)*+[-+.\deE]+( +qid:\d+)?([ \t]+\d+:[-+.\deE]+)+\s*(#.*)?\n"
 )
-_TOTAL = re.compile(r"((grand|overall) )?(totals?|sum|summe|gesamt)( ?:)?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"((grand|overall) )?(totals?|sum|summe|gesamt|(?P<mean>average|mean))( ?:)?", re.IGNORECASE
+)
 
 
 def source_name(source: Any) -> str:
@@ -99,10 +101,12 @@ def _by_format(stream: Any, name: str, request: Request, notices: list[Notice]) 
 
 
 def _only_data(tables: Iterator[Table], notices: list[Notice]) -> Iterator[Table]:
-    """Leave out the empty rows and the totals that people put in spreadsheets."""
-    held, gaps, trailing = None, 0, 0
+    """Leave out empty rows, totals, and the headers of files that were joined end to end."""
+    held, gaps, trailing, headers = None, 0, 0, 0
     for table in tables:
-        empty = _empty_rows(table)
+        if (repeats := _repeated_headers(table)).any():
+            table, headers = table.filter(~repeats), headers + int(repeats.sum())
+        empty = table.empty_rows()
         if empty.any():
             table = table.filter(~empty)
         run = int(empty[::-1].argmin()) if len(table) else len(empty) + trailing
@@ -117,34 +121,41 @@ def _only_data(tables: Iterator[Table], notices: list[Notice]) -> Iterator[Table
         notices.append(
             Notice("empty_rows", f"{held.source}: skipped {counted(gaps, 'empty row')}.")
         )
+    if headers:
+        message = f"{held.source}: skipped the header where it comes again ({headers:,} in all)."
+        notices.append(Notice("header", message))
     if _ends_with_totals(held):
         notices.append(Notice("totals", f"{held.place(-1)}: skipped a row of totals."))
         held = held.slice(0, len(held) - 1)
     yield held
 
 
-def _empty_rows(table: Table) -> np.ndarray:
-    # In a table of one column, an empty line is a missing value.
-    empty = np.full(len(table), len(table.columns) > 1)
-    for cells in table.columns.values():
-        if not empty.any():
-            break
-        blank = pc.utf8_is_space(cells).fill_null(True) if is_text(cells) else cells.is_null()
-        empty &= to_numpy(blank)
-    return empty
+def _repeated_headers(table: Table) -> np.ndarray:
+    same = np.full(len(table), len(table.columns) > 1 and all(map(is_text, table.columns.values())))
+    for name, cells in table.columns.items():
+        if same.any():
+            same &= to_numpy(pc.equal(cells, name).fill_null(False))
+    return same
 
 
 def _ends_with_totals(table: Table) -> bool:
-    """The last row starts with "Total", as no other does, and has gaps or the largest number."""
+    """The last row says "Total" or "Average", as no other does, and its numbers bear that out."""
     if len(table) < 3 or len(table.columns) < 2:
         return False
-    filled = [cells for cells in table.columns.values() if cells[-1].is_valid]
-    labels = [
-        cells for cells in filled if is_text(cells) and _TOTAL.fullmatch(cells[-1].as_py().strip())
-    ]
-    if not labels or pc.sum(pc.equal(labels[0], labels[0][-1])).as_py() > 1:
+    last = {name: cells[-1].as_py() for name, cells in table.columns.items() if is_text(cells)}
+    labels = {
+        name: label
+        for name, text in last.items()
+        if (label := _TOTAL.fullmatch((text or "").strip()))
+    }
+    if len(labels) != 1:
         return False
-    columns = (read_numbers(cells, table.decimal).values for cells in filled)
-    return len(filled) < len(table.columns) or any(
-        values[-1] > np.nan_to_num(values[:-1]).max() for values in columns
-    )
+    [(name, label)] = labels.items()
+    if pc.sum(pc.equal(table.columns[name], last[name])).as_py() > 1:
+        return False
+    columns = [read_numbers(cells, table.decimal).values for cells in table.columns.values()]
+    pairs = [(x[-1], x[:-1][np.isfinite(x[:-1])]) for x in columns if np.isfinite(x[-1])]
+    pairs = [(value, above) for value, above in pairs if len(above)]
+    if label["mean"]:
+        return bool(pairs) and all(np.isclose(value, above.mean(), 0.005) for value, above in pairs)
+    return not all(last.values()) or any(value > above.max() for value, above in pairs)

@@ -34,7 +34,8 @@ class Roles:
 
 def spell_as_formulas(table: Table, derive: dict[str, str]) -> Table:
     """Check the formulas, and give columns the spelling that they use."""
-    names, made = list(table.columns), []
+    names = list(table.columns)
+    made: list[str] = []
     for name, formula in derive.items():
         key = f"dataset.derive.{name}"
         if name in names:

@@ -21,7 +21,7 @@ from mlrun_cli.data.reading import read_table, source_name
 from mlrun_cli.data.roles import assign_roles, spell_as_formulas
 from mlrun_cli.data.schema import Reading
 from mlrun_cli.data.table import Request, Table, check_size, concatenate, is_numeric, to_numpy
-from mlrun_cli.errors import InputError, Notice, SettingError, counted
+from mlrun_cli.errors import InputError, Notice, SettingError
 
 if TYPE_CHECKING:
     from mlrun_cli.config.dataset import DatasetConfig
@@ -72,7 +72,9 @@ def _request(config: DatasetConfig) -> Request:
         config.encoding,
         config.sheet,
     )
-    return Request(reading, tuple(config.columns or [*config.target, *config.features]))
+    texts = [name for name, kind in config.types.items() if kind != "number"]
+    verbatim = tuple(filter(None, (*texts, config.id, config.group)))
+    return Request(reading, tuple(config.columns or [*config.target, *config.features]), verbatim)
 
 
 def _read_stock(config: DatasetConfig, seed: int) -> tuple[Table, Task | None]:
@@ -137,12 +139,12 @@ def _with_columns(table: Table, config: DatasetConfig) -> Table:
             if all(table.columns[name].null_count == len(table) for name in spare):
                 table = replace(table, columns=dict(list(table.columns.items())[: len(names)]))
         if len(names) != len(table.columns):
-            problem = f"{counted(len(names), 'name')}, but {table.source} has {counted(len(table.columns), 'column')}."
+            problem = f"{len(names):,} given, but {table.source} has {len(table.columns):,}."
             raise SettingError("dataset.columns", problem)
         given, found = list(map(fold, names)), list(map(fold, table.columns))
         if table.has_header and given != found:
             if sorted(given) == sorted(found):
-                problem = f"{table.source} has a header with these names in another order. Remove this key."
+                problem = f"{table.source} has these names in another order. Remove this key."
                 raise SettingError("dataset.columns", problem)
             notice = Notice(
                 "header", f"{table.source}: dataset.columns replaces the names in its header."
@@ -160,7 +162,9 @@ def _with_columns(table: Table, config: DatasetConfig) -> Table:
 def _with_test_rows(train: Dataset, path: str, extra: tuple[str, ...]) -> tuple[Dataset, Table]:
     """The test file is read as new data is, so that nothing is learned from it."""
     reader = RowReader(train.schema, labelled=True)
-    table, digest = _read_file(path, replace(reader.request, numbers=frozenset()))
+    table, digest = _read_file(
+        path, replace(reader.request, verbatim=(*reader.request.verbatim, *extra))
+    )
     test, table = reader.read(reader.by_name(table, extra))
     if not len(table):
         raise InputError(f"{table.source} has no rows with a target to test on.")

@@ -48,10 +48,11 @@ def _signals(n_samples: int = 2000, noise: float = 0.0, random_state: int = 0) -
     """Two mixtures of a sine wave and a square wave."""
     time = np.linspace(0, 8, n_samples)
     waves = np.column_stack([np.sin(2 * time), np.sign(np.sin(3 * time))])
-    return (waves + noise * _normal(n_samples, 2, random_state)) @ np.array([[1, 0.5], [1, 2]])
+    waves += noise * _normal(n_samples, 2, random_state)
+    return np.asarray(waves @ [[1, 0.5], [1, 2]])
 
 
-_OWN = {"normal": _normal, "xor": _xor, "signals": _signals}
+_OWN: dict[str, Any] = {"normal": _normal, "xor": _xor, "signals": _signals}
 
 
 def builtin(name: str) -> tuple[Table, Task | None]:
@@ -69,7 +70,7 @@ def generate(generator: Generator, seed: int) -> tuple[Table, Task | None]:
         raise SettingError(key, f'there is no generator "{name}". {suggest(name, GENERATORS)}')
     make = _OWN.get(name) or getattr(datasets, f"make_{name}")
     known = inspect.signature(make).parameters
-    params = {"random_state": seed}
+    params: dict[str, Any] = {"random_state": seed}
     for param, value in generator.params.items():
         if param not in known:
             problem = f'{name} has no parameter "{param}". {suggest(param, known)}'

@@ -28,8 +28,8 @@ class Request:
     reading: Reading = field(default_factory=Reading)
     # Names that a header would hold.
     names: tuple[str, ...] = ()
-    # Columns that will be read as numbers, so that a reader may convert them on the way.
-    numbers: frozenset[str] = frozenset()
+    # Columns whose cells are wanted as typed. In others, a reader may convert plain numbers.
+    verbatim: tuple[str, ...] = ()
     # The options describe the training file, not this one: they only settle what is in doubt.
     inherited: bool = False
 
@@ -37,7 +37,7 @@ class Request:
 @dataclass(frozen=True)
 class Table:
     source: str
-    # Arrow arrays by name: text, numbers, booleans or timestamps. A blank cell is null.
+    # Arrow arrays by name: text, numbers, booleans or timestamps. A blank is null or "".
     columns: dict[str, Any]
     # Each row's place in the source, counted in `unit`s.
     lines: np.ndarray
@@ -72,6 +72,22 @@ class Table:
             target=[renamed[name] for name in self.target],
         )
 
+    def empty_rows(self) -> np.ndarray:
+        """In a table of one column there are none: an empty line is a missing value."""
+        rows = np.arange(len(self) if len(self.columns) > 1 else 0)
+        for cells in sorted(
+            self.columns.values(), key=lambda each: (is_text(each), each.null_count)
+        ):
+            if not len(rows) or not (is_text(cells) or cells.null_count):
+                return np.zeros(len(self), bool)
+            part = cells if len(rows) == len(self) else cells.take(rows)
+            if is_text(part):
+                part = pc.equal(pc.utf8_trim_whitespace(part), "")
+                rows = rows[to_numpy(part.fill_null(True))]
+            else:
+                rows = rows[to_numpy(part.is_null())]
+        return np.isin(np.arange(len(self)), rows)
+
     def place(self, row: int) -> str:
         return f"{self.source}, {self.unit} {self.lines[row]}" if self.unit else self.source
 
@@ -99,6 +115,8 @@ def as_text(cells: Any) -> Any:
 
 
 def to_numpy(cells: Any) -> np.ndarray:
+    if len(chunks := getattr(cells, "chunks", ())) > 1 and is_numeric(cells):
+        return np.concatenate([to_numpy(chunk) for chunk in chunks])  # Faster than Arrow's own.
     values: np.ndarray = cells.to_numpy(zero_copy_only=False)
     return values
 
@@ -109,7 +127,7 @@ def matches(cells: Any, pattern: str) -> np.ndarray:
 
 def distinct(cells: Any) -> tuple[Any, np.ndarray]:
     """The different texts, and each cell's position among them. A null comes after them all."""
-    encoded = pc.dictionary_encode(as_text(cells))
+    encoded = cells if pa.types.is_dictionary(cells.type) else pc.dictionary_encode(as_text(cells))
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.combine_chunks()
     return encoded.dictionary, to_numpy(encoded.indices.fill_null(len(encoded.dictionary)))
@@ -133,7 +151,8 @@ def concatenate(tables: list[Table]) -> Table:
     for name in dict.fromkeys(name for table in tables for name in table.columns):
         parts = [column_of(table, name) for table in tables]
         if len({part.type for part in parts}) > 1:
-            parts = [pc.cast(part, pa.string()) for part in parts]
+            common = pa.float64() if all(map(is_numeric, parts)) else pa.string()
+            parts = [pc.cast(part, common, safe=False) for part in parts]
         columns[name] = pa.chunked_array(
             [chunk for part in parts for chunk in getattr(part, "chunks", [part])], parts[0].type
         )

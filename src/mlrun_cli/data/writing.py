@@ -25,7 +25,9 @@ EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 def table_writer(target: Path | None) -> Iterator[Write]:
     """The file appears only if the block succeeds. With no target, CSV goes to standard output."""
     if target is None:
-        yield _csv_writer(lambda data: sys.stdout.write(str(data, "utf-8")))
+        sys.stdout.flush()
+        yield _csv_writer(sys.stdout.buffer.write)  # UTF-8, whatever the locale.
+        sys.stdout.flush()
         return
     suffix = target.suffix.lower()
     if suffix not in _WRITERS:
