@@ -187,6 +187,13 @@ def test_a_mapping_is_left_as_it_was_and_holds_plain_data(tmp_path):
         load_config({**mapping, "model": {"name": "svm", "params": {"kernel": len}}})
 
 
+def test_a_loaded_config_loads_again_with_the_same_keys_given(load):
+    config = load(DATA + "preprocessing: [pca: {columns: a}]\ntuning: auto\nevaluation: {folds: 3}")
+    again = load_config(config)
+    assert again == config
+    assert (again.tuning.model_fields_set, again.evaluation.model_fields_set) == (set(), {"folds"})
+
+
 TRICKY = ["no", "None", "null", "~", "", "1e3", "007", "1_000", "inf", "<<", "=", "a: b", " a"]
 texts = st.sampled_from(TRICKY) | st.text(max_size=8)
 values = st.recursive(

@@ -37,7 +37,10 @@ def load_config(source: Source, overrides: Sequence[str] = ()) -> Config:
         if data.get("name") is None:
             data["name"] = Path(source).stem.lstrip(".")
     else:
-        data = _copy(to_plain(source) if isinstance(source, Config) else source)
+        # Defaults stay unset: which keys were given helps to choose the protocol.
+        data = _copy(
+            source.model_dump(exclude_unset=True) if isinstance(source, Config) else source
+        )
     for override in overrides:
         apply_override(data, override)
     _anchor_paths(data, Path())
