@@ -20,6 +20,7 @@ from mlrun_cli.data.numbers import (
     MISSING,
     Numbers,
     checked,
+    has_fractions,
     plain_numbers,
     read_numbers,
 )

@@ -26,7 +26,7 @@ def read_workbook(stream: Any, source: str, request: Request, notices: list[Noti
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(stream)
         wanted = request.reading.sheet
         names = [name for name in book.sheet_names if wanted and fold(name) == fold(wanted)]
         if wanted and not names and not request.inherited:
@@ -34,7 +34,7 @@ def read_workbook(stream: Any, source: str, request: Request, notices: list[Noti
             raise SettingError("dataset.sheet", problem)
         sheets = {}
         for name in names or book.sheet_names:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             check_size(source, sheet.height, sheet.width)
             if rows := [[_cell_text(cell) for cell in row] for row in sheet.to_python()]:
                 sheets[name] = (sheet.start[0] if sheet.start else 0, rows)
