@@ -31,7 +31,12 @@ ENOUGH_HELD_OUT, MOST_REFITS = 2_000, 5
 MOST_RANKED_ROWS = 20_000
 GRID_SIDE = 160
 # Folds, rows and shuffles for importance: the most thorough that takes under its seconds is used.
-EFFORTS = ((1, 100, 1, 30.0), (1, 500, 3, 10.0), (MOST_REFITS, 2_000, 5, 10.0))
+EFFORTS = (
+    (1, 100, 1, 30),
+    (1, 500, 2, 10),
+    (MOST_REFITS, 2_000, 2, 10),
+    (MOST_REFITS, 2_000, 5, 4),
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,7 @@ class Importance:
 
 @dataclass(frozen=True)
 class ClassScores:
+    rows: np.ndarray  # Their numbers in the file.
     actual: np.ndarray  # Labels as text, like the keys of `scores`.
     scores: dict[str, np.ndarray]
     probabilities: bool
@@ -152,7 +158,7 @@ def importance(
 
 def class_scores(fits: Sequence[Fitted], dataset: Dataset) -> ClassScores | None:
     """Probabilities of held-out rows; failing those, their distances from the boundary."""
-    schema, actual, parts = dataset.schema, [], []
+    schema, places, parts = dataset.schema, [], []
     probabilities = hasattr(fits[0].model, "predict_proba")
     if not probabilities and not hasattr(fits[0].model, "decision_function"):
         return None
@@ -168,10 +174,12 @@ def class_scores(fits: Sequence[Fitted], dataset: Dataset) -> ClassScores | None
         )
         if values.shape[1] != len(schema.classes) or (by_pairs and not probabilities):
             return None
-        actual.append(np.asarray(dataset.y)[rows].astype(str))
+        places.append(rows)
         parts.append(values)
     scores = dict(zip(map(str, schema.classes), np.vstack(parts).T, strict=True))
-    return ClassScores(np.concatenate(actual), scores, probabilities)
+    rows = np.concatenate(places)
+    actual = np.asarray(dataset.y)[rows].astype(str)
+    return ClassScores(dataset.row_numbers[rows], actual, scores, probabilities)
 
 
 def regions(fit: Fitted, dataset: Dataset) -> Regions | None:

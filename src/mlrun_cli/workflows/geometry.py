@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.metrics import silhouette_samples
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
 
 from mlrun_cli.data.dataset import Dataset
 from mlrun_cli.data.schema import Schema
@@ -98,6 +99,8 @@ def _flatten(X: pd.DataFrame, seen: Any, schema: Schema) -> tuple[list[str], np.
         return ["Rows, in order", schema.feature_names[0]], np.column_stack([rows, first])
     if isinstance(seen, np.ndarray):  # Some models take missing values.
         seen = pd.DataFrame(seen).pipe(lambda frame: frame.fillna(frame.mean()).fillna(0))
+        if schema.task == "anomaly":  # Its forests need no scaling, but a projection does.
+            seen = StandardScaler().fit_transform(seen)
     projection = PCA(2, random_state=0).fit(seen)
     shares = enumerate(np.nan_to_num(projection.explained_variance_ratio_), 1)
     names = [f"Principal axis {place} ({share:.0%} of variance)" for place, share in shares]

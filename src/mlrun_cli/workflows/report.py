@@ -88,14 +88,25 @@ def gather(
             findings.pictures = geometry.component_pictures(model, schema)
         if findings.predictions is not None:
             findings.class_scores = held_out.class_scores(findings.predictions, run.record)
+        saved_scores = findings.class_scores
         if experiment:
             with open_executor(compute.jobs, compute.scheduler) as executor:
                 _study(findings, Engine(experiment, executor, compute), model, request)
     if findings.predictions is not None:
-        findings.worst = held_out.worst(findings.predictions, run.record)
+        scores = findings.class_scores if _refits_agree(run.record) else saved_scores
+        findings.worst = held_out.worst(findings.predictions, run.record["task"], scores)
     if experiment and findings.worst is not None and not experiment.dataset.schema.image:
         findings.worst = _with_features(findings.worst, experiment.dataset, findings.importance)
     return findings
+
+
+def _refits_agree(record: dict[str, Any]) -> bool:
+    """Whether refitting the saved model's settings gives the models that made the predictions."""
+    evaluation = record["config"]["evaluation"]
+    if record["evaluation"]["folds"] == 1:
+        return bool(evaluation["protocol"] == "holdout")
+    nested = record["tuning"] or record["comparison"]
+    return not nested and evaluation["protocol"] == "cv" and evaluation["repeats"] == 1
 
 
 def _reopen(run: Run) -> Experiment:

@@ -14,17 +14,20 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, NullFormatter, ScalarFormatter, StrMethodFormatter
 
 from mlrun_cli.views.tables import Table, setting
 
-# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
-PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#332288")
+# Okabe and Ito's colours, then Tol's: they stay apart under the common kinds of colour blindness.
+PALETTE = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),
+    *("#332288", "#999933", "#882255", "#DDCC77"),
+)
 BLUE, ORANGE = PALETTE[:2]
 INK, GREY = "#1f2933", "#8a939c"
 MARKERS = "os^DvP<"
 MOST_BARS = 20
-WIDTH, WIDE, HEIGHT = 5.4, 11.0, 3.9
+WIDTH, WIDE, HEIGHT = 5.1, 10.6, 3.7
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # "$a_$" is a column's name, not a formula.
@@ -69,16 +72,26 @@ def styled() -> Iterator[None]:
         yield
 
 
+class _Thousands(ScalarFormatter):
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        plain = abs(x) >= 1e4 and x == round(x) and not self.get_offset()
+        return self.fix_minus(f"{x:,.0f}") if plain else super().__call__(x, pos)
+
+
 def canvas(width: float = WIDTH, height: float = HEIGHT) -> tuple[Figure, Axes]:
-    figure = Figure((width, height), layout="constrained")
-    return figure, figure.add_subplot()
+    figure, (axes,) = panels(1, 1, (width, height))
+    return figure, axes
 
 
 def panels(count: int, across: int, size: tuple[float, float]) -> tuple[Figure, list[Axes]]:
     across = min(across, count)
     down = -(-count // across)
     figure = Figure((size[0] * across, size[1] * down), layout="constrained")
-    return figure, [figure.add_subplot(down, across, place + 1) for place in range(count)]
+    frames = [figure.add_subplot(down, across, place + 1) for place in range(count)]
+    for axes in frames:
+        axes.xaxis.set_major_formatter(_Thousands())
+        axes.yaxis.set_major_formatter(_Thousands())
+    return figure, frames
 
 
 def short(value: object, most: int = 26) -> str:
@@ -97,7 +110,7 @@ def colours(count: int) -> list[str]:
 def legend(axes: Axes, handles: Sequence[Any], labels: Sequence[object]) -> None:
     """Above the plot, where it hides no point. Explicit labels may start with an underscore."""
     names = [short(label, 34) for label in labels]
-    across = min(4, max(1, 62 // (max(map(len, names)) + 6)))
+    across = max(n for n in range(1, 8) if n == 1 or _legend_width(names, n) <= 64)
     axes.legend(
         handles,
         names,
@@ -109,6 +122,12 @@ def legend(axes: Axes, handles: Sequence[Any], labels: Sequence[object]) -> None
         handlelength=1.4,
         handletextpad=0.4,
     )
+
+
+def _legend_width(names: list[str], across: int) -> int:
+    """In characters."""
+    columns = np.array_split([len(name) + 6 for name in names], across)
+    return sum(max(column, default=0) for column in columns)
 
 
 def key(colour: str, marker: str, **style: Any) -> Line2D:
@@ -127,7 +146,7 @@ def dots(axes: Axes, x: Any, y: Any, crowd: int, **style: Any) -> Any:
 
 def round_ticks(axes: Axes) -> None:
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(5))
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
 
 
 def grouped_dots(

@@ -21,6 +21,7 @@ from mlrun_cli.workflows.explain import ClassScores, Regions
 from mlrun_cli.workflows.report import Findings
 
 MOST_CLASSES = 60
+MOST_NAMED = 6
 
 
 def items(findings: Findings) -> Iterator[c.Item]:
@@ -56,7 +57,7 @@ def _confusion(classification: dict[str, Any]) -> c.Plot:
     c.name_rows(axes, labels, 18)
     c.name_columns(axes, labels)
     axes.set(xlabel="Predicted", ylabel="Actual", ylim=(len(kept) - 0.5, -0.5))
-    caption = "Rows off the diagonal are mistakes. Darker is a larger share of the actual class."
+    caption = "Cells off the diagonal are mistakes. Darker is a larger share of the actual class."
     return c.Plot(
         "Confusion matrix",
         caption + c.shown_of(len(kept), total, "classes, those in the most mistakes"),
@@ -124,6 +125,10 @@ def _class_curves(found: ClassScores, positive: object) -> Iterator[c.Item]:
     yield _curve("Precision and recall", classes, _precision, "Nearer the top right is better.")
     if found.probabilities:
         advice = "On the diagonal, probabilities can be taken at face value."
+        if len(classes) > MOST_NAMED:  # Each class alone has too few rows.
+            table, labels = np.array(list(found.scores.values())), np.array(list(found.scores))
+            right = labels[table.argmax(axis=0)] == found.actual
+            classes = {"the likeliest class": (right, table.max(axis=0))}
         yield _curve("Calibration", classes, _calibration, advice)
     else:
         yield (
@@ -144,14 +149,16 @@ def _curve(
     named = list(drawn)
     if len(drawn) > 1:
         caption += " Each class is set against the rest."
-    if len(drawn) > len(c.PALETTE):
+    if len(drawn) > MOST_NAMED:
         named = sorted(drawn, key=lambda label: drawn[label][1])[:4]
         caption += " The four weakest are named; the others are grey."
     for line, _, _ in drawn.values():
-        line.set(color=c.GREY, linewidth=0.7, alpha=0.5, marker="")
+        line.set(color=c.GREY, linewidth=0.7, alpha=0.5, markersize=4)
     for label, colour in zip(named, c.PALETTE, strict=False):
         drawn[label][0].set(color=colour, linewidth=1.8, alpha=1, zorder=3)
-    labels = [f"{c.short(label, 20)}{drawn[label][2]}" for label in named]
+    labels = [
+        f"{'class ' * label.isdigit()}{c.short(label, 20)}{drawn[label][2]}" for label in named
+    ]
     c.legend(axes, [drawn[label][0] for label in named], labels)
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="auto")
     if draw is not _precision:
@@ -177,7 +184,7 @@ def _precision(axes: Axes, truth: np.ndarray, score: np.ndarray) -> tuple[Line2D
 def _calibration(axes: Axes, truth: np.ndarray, score: np.ndarray) -> tuple[Line2D, float, str]:
     bins = 10 if len(truth) >= 500 else 5
     display = CalibrationDisplay.from_predictions(
-        truth, score.clip(0, 1), n_bins=bins, ax=axes, ref_line=False
+        truth, score.clip(0, 1), n_bins=bins, ax=axes, ref_line=False, pos_label=True
     )
     axes.set(xlabel="Predicted probability", ylabel="Share of rows in the class")
     return display.line_, -float(np.abs(display.prob_true - display.prob_pred).mean()), ""

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from mlrun_cli.views.report import canvas as c
-from mlrun_cli.workflows.report import Findings
+from mlrun_cli.workflows.report import MOST_CORRELATED, Findings
 
 MOST_DISTRIBUTIONS = 16
 MOST_CATEGORIES = 6
@@ -40,7 +41,9 @@ def _distributions(profile: dict[str, Any]) -> Iterator[c.Plot]:
         _distribution(axes, column, c.ORANGE if column in targets else c.BLUE)
     caption = "Rows by value; of categories, the commonest."
     if targets:
-        caption += " The target is orange, and the columns most correlated with it come first."
+        caption += " The target is orange."
+    if any(column["correlation"] for column in features):
+        caption += " The columns most correlated with it come first."
     yield c.Plot("Distributions", caption + c.shown_of(len(shown), len(columns), "columns"), figure)
 
 
@@ -68,5 +71,10 @@ def _correlations(matrix: pd.DataFrame) -> c.Plot:
     c.name_rows(axes, list(matrix), 18)
     c.name_columns(axes, list(matrix))
     axes.set_ylim(len(matrix) - 0.5, -0.5)
-    caption = "Between number columns. Of many, those with the strongest ties are kept."
-    return c.Plot("Correlations", caption, figure)
+    if len(matrix) <= 8:
+        for (row, column), value in np.ndenumerate(matrix.to_numpy()):
+            colour = "white" if abs(value) > 0.6 else c.INK
+            text = "" if np.isnan(value) else f"{value:.2f}"
+            axes.text(column, row, text, ha="center", va="center", color=colour, size=7.5)
+    kept = " Those with the strongest ties are shown." if len(matrix) == MOST_CORRELATED else ""
+    return c.Plot("Correlations", "Between number columns." + kept, figure)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
 from sklearn.base import is_classifier
 from sklearn.tree import plot_tree
@@ -30,12 +31,11 @@ def items(findings: Findings) -> Iterator[c.Item]:
             "Importance",
         )
     equations = details.get("coefficients", [])
-    for equation in equations[:MOST_COEFFICIENT_PLOTS]:
+    # Past a few classes or targets, the table says it better.
+    for equation in equations if len(equations) <= MOST_COEFFICIENT_PLOTS else []:
         of = f": {equation['target']}" if len(equations) > 1 else ""
-        caption = "A size depends on its feature's units, so it is no measure of importance."
+        caption = "In each feature's own units, so a longer bar need not matter more."
         yield _largest(f"Coefficients{of}", caption, equation["weights"], "Coefficient")
-    if len(equations) > MOST_COEFFICIENT_PLOTS:
-        yield f"{MOST_COEFFICIENT_PLOTS} of {len(equations):,} sets of coefficients are drawn."
     if details.get("cost_history"):
         yield _cost(details["cost_history"])
     if findings.tree:
@@ -61,9 +61,11 @@ def _importance(importance: Importance) -> c.Plot:
 
 
 def _largest(title: str, caption: str, values: dict[str, float], label: str) -> c.Plot:
-    top = pd.Series(values, dtype=float).sort_values(key=abs, ascending=False)[: c.MOST_BARS]
+    """A run records these with the weightiest first."""
+    top = pd.Series(values, dtype=float).head(c.MOST_BARS)
     figure = c.bars(list(top.index), top, label, colour=np.where(top < 0, c.ORANGE, c.BLUE))
-    return c.Plot(title, caption + c.shown_of(len(top), len(values), "features"), figure)
+    more = f" Shown: the {len(top)} that weigh most." if len(values) > len(top) else ""
+    return c.Plot(title, caption + more, figure)
 
 
 def _cost(history: list[float]) -> c.Plot:
@@ -79,6 +81,7 @@ def _cost(history: list[float]) -> c.Plot:
 def _tree(tree: Tree) -> c.Plot:
     depth = tree.estimator.get_depth()
     figure, axes = c.canvas(c.WIDE, 1.0 + 1.05 * min(depth, TREE_DEPTH + 1))
+    FigureCanvasAgg(figure)  # plot_tree measures its text.
     boxes = plot_tree(
         tree.estimator, max_depth=TREE_DEPTH, node_ids=True, label="none", fontsize=8, ax=axes
     )
@@ -106,7 +109,7 @@ def _node(tree: Tree, node: int) -> tuple[str, str, float]:
     value = nodes.value[node, 0]
     if is_classifier(tree.estimator):
         best = int(value.argmax())
-        lines.append(f"{c.short(tree.classes[best], 13)} {value[best]:.0%}")
+        lines.append(f"{c.short(tree.classes[best], 10)} ({value[best]:.0%})")
         return "\n".join(lines), c.colours(len(value))[best], value[best] ** 2
     lines.append(f"value {value[0]:.6g}")
     values = nodes.value[:, 0, 0]
@@ -122,5 +125,5 @@ def _cell(value: Any) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, float):
-        return f"{value:.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.5g}"
     return c.short(str(value).removesuffix(" 00:00:00"), 160)

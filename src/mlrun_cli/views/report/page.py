@@ -87,8 +87,14 @@ def _embedded(plot: c.Plot) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 
-def _is_wide(item: c.Plot | Table) -> bool:
+def _is_wide(item: c.Plot | Table, section: Section) -> bool:
+    """Whether a card takes a whole row."""
     if isinstance(item, c.Plot):
         return bool(item.figure.get_figwidth() > 1.25 * c.WIDTH)
     columns = zip(item.headers, *item.rows, strict=False)
-    return sum(max(map(len, cells)) + 3 for cells in columns) > 72
+    if sum(max(map(len, cells)) + 3 for cells in columns) > 72:
+        return True
+    # A short table would leave a hole beside a plot.
+    place = section.items.index(item)
+    beside = section.items[max(place - 1, 0) : place + 2]
+    return len(item.rows) < 8 and sum(isinstance(each, Table | Listing) for each in beside) < 2

@@ -1,5 +1,6 @@
 """The page of one run: the verdict, then whatever fits the run."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -18,10 +19,10 @@ from mlrun_cli.views.report import (
     unsupervised,
 )
 from mlrun_cli.views.report.page import Listing, Page, Tile, sections
-from mlrun_cli.views.tables import Table, number, spread
+from mlrun_cli.views.tables import Table, number
 from mlrun_cli.workflows.report import Findings
 
-MOST_ROWS = 40
+MOST_ROWS = 12
 
 _RESULTS = {"classification": classification.items, "regression": regression.items}
 
@@ -50,33 +51,32 @@ def run_page(findings: Findings) -> Page:
 
 
 def _verdict(record: summary.Record) -> list[Tile]:
-    scored = {
-        name: scores
-        for name, scores in record["metrics"].items()
-        if scores["test"] is not None or scores["train"] is not None
-    }
-    if not scored:
-        return []
-    name, scores = next(iter(scored.items()))
-    better = "higher" if find_metric(name).higher_is_better else "lower"
+    metrics = record["metrics"]
     if record["task"] not in SUPERVISED:
-        return [Tile(name, number(scores["test"])) for name, scores in list(scored.items())[:4]]
-    how = record["evaluation"]["description"]
+        tiles = [
+            Tile(name, number(scores["test"]), find_metric(name).summary)
+            for name, scores in metrics.items()
+        ]
+        return [tile for tile in tiles if tile.value][:4]
+    table = summary.metrics_table(record)
+    cell = defaultdict(str, zip(table.headers, table.rows[0], strict=True))
+    name, how = cell["metric"], record["evaluation"]["description"]
+    better = "higher" if find_metric(name).higher_is_better else "lower"
     tiles = [
-        Tile(f"Test {name}", number(scores["test"]), f"{how}; {better} is better"),
-        Tile("Spread", spread(scores["std"]), "standard deviation over folds"),
-        Tile("Baseline", number(scores["baseline"]), "of a model that ignores the features"),
-        Tile(f"Training {name}", number(scores["train"]), "on rows that the model has seen"),
+        Tile(f"Test {name}", cell["test"], f"{how}; {better} is better"),
+        Tile("Spread", cell["spread"], "standard deviation over folds"),
+        Tile(f"Training {name}", cell["train"], "on rows that the model has seen"),
+        Tile("Baseline", cell["baseline"], "of a model that ignores the features"),
     ]
     return [tile for tile in tiles if tile.value]
 
 
 def _results(findings: Findings) -> Iterator[c.Item | None]:
     record = findings.run.record
-    yield summary.metrics_table(record)
-    yield summary.classes_table(record, MOST_ROWS)
     if record["task"] in SUPERVISED and record["evaluation"]["protocol"] == "none":
         yield "No rows were held out: scores and errors are on the training rows."
+    yield summary.metrics_table(record)
+    yield summary.classes_table(record, MOST_ROWS)
     yield from _RESULTS.get(record["task"], unsupervised.items)(findings)
     if findings.worst is not None and len(findings.worst):
         title, note = _WORST[record["task"]]
@@ -95,7 +95,7 @@ def _selection(record: summary.Record) -> Iterator[c.Item | None]:
     if record["comparison"]:
         yield search.comparison_plot(record["comparison"])
     yield summary.comparison_table(record)
-    yield summary.tuning_table(record, 20)
+    yield summary.tuning_table(record, 2 * MOST_ROWS)
     if record["tuning"]:
         yield from search.search_items(record["tuning"])
 

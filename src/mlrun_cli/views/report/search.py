@@ -43,7 +43,7 @@ def comparison_plot(comparison: dict[str, Any]) -> c.Plot:
         "Mean and one standard deviation over the shared folds. Grey models are worse than the "
         "leader; the others cannot be told apart from it."
     )
-    return c.Plot("Leaderboard", caption, figure)
+    return c.Plot("Models compared", caption, figure)
 
 
 def leaderboard(
@@ -102,20 +102,22 @@ def _against(
         dtype=float,
     )
     best = points.drop_duplicates("x").sort_values("x")
-    if not alone:
+    # Other settings change from each point of a random search to the next: no line joins them.
+    repeated = len(best) < len(points)
+    if repeated:
         c.dots(axes, points.x, points.score, len(points), color=c.GREY, s=10)
-    if c.all_numbers(values):
+    if c.all_numbers(values) and (alone or repeated):
         axes.plot(best.x, best.score, color=c.BLUE, marker="o", markersize=3)
         low, high = best.score - best.spread, best.score + best.spread
         axes.fill_between(best.x, low, high, color=c.BLUE, alpha=0.15, linewidth=0)
     else:
-        axes.errorbar(best.x, best.score, best.spread, color=c.BLUE, fmt="o", capsize=3)
+        axes.errorbar(best.x, best.score, best.spread, color=c.BLUE, fmt="o", ms=4, elinewidth=0.8)
     axes.plot(points.x[0], points.score[0], "*", color=c.ORANGE, markersize=14, mec=c.INK, mew=0.5)
     axes.set_ylabel(label)
     caption = "The star is the best."
     if points.spread.notna().any():
         caption += " The range is one standard deviation."
-    if not alone:
+    if repeated:
         caption += " Blue is the best at each value; grey, the rest."
     return c.Plot(f"Score against {name}", caption, figure)
 
