@@ -258,3 +258,23 @@ def test_real_tables_need_only_a_path_a_target_and_a_model(
     if target == "Survived":
         predicted = mlrun_cli.load(run.path).predict(shared_data / "titanic/test.csv")
         assert (len(predicted), set(predicted.prediction)) == (418, {0, 1})
+
+
+@pytest.mark.parametrize(
+    ("target", "config", "message"),
+    [
+        (["kind", "label"], {"model": "kmeans"}, "one column, not several"),
+        ([], {"model": "isolation_forest", "tuning": "auto"}, "needs known anomalies"),
+        ([], {"model": "dbscan", "preprocessing": ["outlier_filter"]}, "would have no cluster"),
+        ([], {"model": "dbscan", "evaluation": {"protocol": "cv"}}, "none can be held out"),
+    ],
+)
+def test_unsupervised_settings_that_mean_nothing_are_refused(train, table, target, config, message):
+    with pytest.raises(InputError, match=message):
+        train(table, {"target": target, "features": NUMBERS}, **config)
+
+
+def test_a_step_with_sparse_output_feeds_a_dense_model(train, table):
+    dataset = {"target": "kind", "features": NUMBERS}
+    run = train(table, dataset, preprocessing=["k_bins_discretizer"], model="gaussian_nb")
+    assert mlrun_cli.load(run.path).final_step.n_features_in_ == 15

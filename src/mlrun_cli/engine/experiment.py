@@ -10,7 +10,7 @@ from mlrun_cli.data.dataset import Dataset
 from mlrun_cli.data.sources import load_dataset
 from mlrun_cli.engine.candidates import Candidate
 from mlrun_cli.engine.folds import Fold, can_stratify, inner_folds, outer_folds
-from mlrun_cli.engine.recipes import RecipeBuilder
+from mlrun_cli.engine.recipes import Recipe, RecipeBuilder
 from mlrun_cli.engine.spaces import check_space, space_of
 from mlrun_cli.errors import SettingError, listing
 from mlrun_cli.registry.metrics import DEFAULT_METRICS, find_metric
@@ -84,13 +84,16 @@ def prepare(config: Config, load: Loader = load_dataset, *, compare: bool = Fals
         except SettingError as error:
             raise SettingError(re.sub(r"^model\b", section, error.key), error.problem) from error
         check_space(candidate, space, config, dataset, section)
-        _check_new_rows(recipe.model, model.name, config)
+        _check_new_rows(recipe, model.name, config)
         candidates.append(candidate)
         spaces.append(space)
     experiment = Experiment(
         _with_spaces(config, spaces), dataset, folds, candidates, spaces, skipped
     )
     if experiment.selection:
+        if experiment.selection_metric == "outlier_share":
+            problem = "choosing among anomaly detectors needs known anomalies to score them on."
+            raise SettingError("dataset.target", problem)
         for fold in folds:
             inner_folds(dataset, fold.train, experiment.selection, config.seed)
     return experiment
@@ -122,6 +125,8 @@ def task_of(config: Config) -> Task | None:
 
 def resolve(config: Config, dataset: Dataset) -> Config:
     task, evaluation = dataset.schema.task, config.evaluation
+    if task not in SUPERVISED and len(dataset.schema.targets) > 1:
+        raise SettingError("dataset.target", f"{task} is scored against one column, not several.")
     chooses = config.tuning is not None or config.model is None
     protocol = evaluation.protocol or _default_protocol(task, evaluation, chooses, dataset)
     if dataset.test_rows and protocol != "holdout":
@@ -194,11 +199,15 @@ def _check_task(model: ModelConfig, task: Task, section: str) -> None:
         raise SettingError(section, f"{model.name} does {' and '.join(tasks)}, not {task}.")
 
 
-def _check_new_rows(model: Any, name: str, config: Config) -> None:
-    held_out = config.evaluation.protocol != "none"
-    if config.task == "clustering" and held_out and not hasattr(model, "predict"):
+def _check_new_rows(recipe: Recipe, name: str, config: Config) -> None:
+    if config.task != "clustering" or hasattr(recipe.model, "predict"):
+        return
+    if config.evaluation.protocol != "none":
         problem = f"{name} cannot place new rows, so none can be held out. Use none."
         raise SettingError("evaluation.protocol", problem)
+    if recipe.preprocessing.filters:
+        problem = f"{name} cannot place new rows, so filtered ones would have no cluster."
+        raise SettingError("preprocessing", problem)
 
 
 def _default_models(

@@ -14,7 +14,9 @@ _FAILURES = {
     "no terms remain": "a text column has an empty vocabulary after min_df and max_df",
 }
 # About our own arrangements, and nothing that a user can act on.
-_IRRELEVANT = re.compile(r"valid feature names|unknown categories|fork\(\)|unique classes is")
+_IRRELEVANT = re.compile(
+    r"valid feature names|unknown categories|fork\(\)|unique classes is|y_true|pos_label"
+)
 
 
 def failure(error: BaseException) -> str:

@@ -234,7 +234,8 @@ def _transform_with(step: _Step, block: Block, rows: int) -> None:
             block.width = limit
     block.add(name.rpartition(".")[2], transformer, name, repeatable=step.spec.per_column)
     block.may_be_blank &= not step.spec.fills
-    block.sparse = block.sparse and "n_components" not in options
+    makes_sparse = options.get("encode") == "onehot" or options.get("sparse_output") is True
+    block.sparse = makes_sparse or (block.sparse and "n_components" not in options)
 
 
 def _polynomial_width(step: _Step, block: Block, rows: int) -> int:

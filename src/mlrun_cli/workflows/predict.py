@@ -18,7 +18,7 @@ from mlrun_cli.data.schema import Schema
 from mlrun_cli.engine import predicting
 from mlrun_cli.engine.library_messages import failure
 from mlrun_cli.engine.shortcuts.base import Prediction
-from mlrun_cli.errors import InputError, Notice
+from mlrun_cli.errors import InputError, Notice, listing
 from mlrun_cli.files import check_output
 from mlrun_cli.store.models import MODEL_FILE, load_model
 
@@ -40,6 +40,9 @@ class Model:
         if proba and (self.schema.task != "classification" or not self._gives_probabilities):
             fix = predicting.NO_PROBABILITIES if self.schema.task == "classification" else ""
             raise InputError(f"This {self.schema.task} model gives no probabilities. {fix}".strip())
+        targets = self.schema.targets
+        if proba and len(targets) > 1 and any(len(target.levels) != 2 for target in targets):
+            raise InputError("With several targets, probabilities need two classes in each.")
         prediction = self.apply(batch.X, frozenset(["proba"] if proba else []))
         return self.with_ids(batch, predicting.as_columns(prediction, self.schema))
 
@@ -150,6 +153,8 @@ def sample(model: Model, count: int, seed: int = 0) -> pd.DataFrame:
 
     if model.schema.task != "density" or not hasattr(model.final_step, "sample"):
         raise InputError("Only a density model, such as gaussian_mixture, can be sampled.")
+    if other := [column.name for column in model.schema.features if column.type != "number"]:
+        raise InputError(f"Only numbers can be sampled. Train without {listing(other)}.")
     if not 0 < count * len(model.schema.features) <= MAX_SAMPLE_CELLS:
         raise InputError(f"Ask for at least one row, and at most {MAX_SAMPLE_CELLS:,} cells.")
     trace = Trace(model.schema.feature_names)
