@@ -90,6 +90,6 @@ def models(
 
 def schema() -> None:
     """Print the config's JSON Schema, for editors."""
-    from mlrun_cli.config.experiment import Config
+    from mlrun_cli.config.json_schema import json_schema
 
-    terminal.write_json(Config.model_json_schema())
+    terminal.write_json(json_schema())
