@@ -142,3 +142,21 @@ def test_every_candidate_scores_the_same(seed, tmp_path, monkeypatch):
         assert tuning["best_params"] == bare(expected.best_params_)
     assert quick.record["metrics"] == plain.record["metrics"]
     assert repr(joblib.load(quick.model_path)) == repr(joblib.load(plain.model_path))
+
+
+def test_a_class_missing_from_a_training_fold_keeps_its_column(tmp_path):
+    table = make_table("repeated", True, np.random.default_rng(0))
+    table["day"] = range(ROWS)
+    table.loc[60::5, "y"] = "eggs"  # First in order, and absent from the early folds.
+    table.to_csv(tmp_path / "data.csv", index=False)
+    config = {
+        "dataset": {"path": str(tmp_path / "data.csv"), "target": "y", "time": "day"},
+        "model": "knn",
+        "tuning": {"space": K, "folds": FOLDS, "metric": "log_loss"},
+    }
+    runs = [
+        train(config, runs_dir=tmp_path, compute=Compute(1, shortcuts=s)) for s in (True, False)
+    ]
+    quick, plain = ([c["score"] for c in run.record["tuning"]["candidates"]] for run in runs)
+    assert None not in plain
+    assert quick == plain

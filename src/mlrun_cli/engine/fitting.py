@@ -148,13 +148,19 @@ class _FoldRun:
     def trial(
         self, recipe: Recipe, features: Features, split: Split, prediction: Prediction | None
     ) -> Trial:
-        wants, model = self._wants, None
+        wants, schema, model = self._wants, self._work.dataset.schema, None
         if prediction is None:
             model = self._fit(recipe, features, split)
             if split.X_query is not None:
                 prediction = self._predict(recipe, model, features, split.X_query)
+        elif prediction.proba is not None and prediction.proba.shape[1] < len(schema.classes):
+            # A shortcut knows only the classes among its training rows.
+            proba = predicting.widen(prediction.proba, np.unique(split.y_train), schema)
+            prediction = replace(prediction, proba=proba)
         scores, train_scores, held_out = {}, {}, None
         if prediction is not None:
+            if schema.task == "regression" and not np.isfinite(prediction.values).all():
+                raise ValueError("it predicts values that are not finite")
             cut = 0 if self._test is None else len(self._test)
             if self._test is not None:
                 held_out = predicting.part(prediction, slice(cut))
@@ -185,12 +191,8 @@ class _FoldRun:
         if recipe.spec.shortcut == "neighbours":
             count = max(1, min(threads(), X.shape[0] // NEIGHBOUR_ROWS_A_THREAD))
             with limit_threads(count), _joblib_threads(X, True):
-                prediction = ask(model, X, schema, recipe.outputs)
-        else:
-            prediction = ask(model, X, schema, recipe.outputs)
-        if schema.task == "regression" and not np.isfinite(prediction.values).all():
-            raise ValueError("it predicts values that are not finite")
-        return prediction
+                return ask(model, X, schema, recipe.outputs)
+        return ask(model, X, schema, recipe.outputs)
 
     def _score(
         self, rows: np.ndarray, prediction: Prediction, X: Any, model: Any

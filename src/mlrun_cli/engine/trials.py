@@ -13,6 +13,7 @@ from mlrun_cli.engine.fitting import Trial, Wants, Work, run_task
 from mlrun_cli.engine.folds import Fold
 from mlrun_cli.engine.plan import Task, plan
 from mlrun_cli.engine.recipes import Recipe, RecipeBuilder
+from mlrun_cli.engine.shortcuts.text_counts import cut_ahead
 from mlrun_cli.errors import InputError, Notice
 
 # From this many cells, even one fit is likely to outlast the start of workers.
@@ -66,6 +67,8 @@ class Engine:
                 refusals[index] = Trial(error=str(error).rstrip("."))
         trials = {pair: refusals[pair[0]] for pair in pairs if pair[0] in refusals}
 
+        if sharing and self.executor.local:
+            self._cut_text_ahead(recipes.values())
         work = Work(dataset, recipes, folds, wants, metrics, config.seed, shortcuts)
         limit = config.evaluation.time_limit
         todo = [pair for pair in pairs if pair not in trials]
@@ -88,6 +91,13 @@ class Engine:
                     tasks += [Task(task.fold, ((index,),)) for index in task.recipes]
                 self._report(label, len(trials), len(pairs))
         return trials
+
+    def _cut_text_ahead(self, recipes: Iterable[Recipe]) -> None:
+        dataset = self.experiment.dataset
+        if names := [column.name for column in dataset.schema.features if column.type == "text"]:
+            stages = {id(stage): stage for each in recipes for stage in each.preprocessing.stages}
+            documents = (text for name in names for text in dataset.X[name].dropna())
+            cut_ahead((stage.transformer for stage in stages.values()), documents)
 
     def _report(self, label: str, done: int, total: int) -> None:
         if self.compute.progress:
