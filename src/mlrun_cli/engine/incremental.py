@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from mlrun_cli.config.experiment import Config
 from mlrun_cli.data.schema import Schema
 from mlrun_cli.data.shuffling import ROW_FIELDS, Rows, Spool, batched, take
 from mlrun_cli.engine import library_messages, predicting
@@ -25,15 +26,21 @@ from mlrun_cli.engine.recipes import Recipe, RecipeBuilder
 from mlrun_cli.engine.scoring import score
 from mlrun_cli.engine.shortcuts.base import Prediction
 from mlrun_cli.errors import FitError
+from mlrun_cli.registry.models import model_traits
 from mlrun_cli.registry.tasks import SUPERVISED
 
 BATCH_CELLS = 1_500_000
+WORDS_A_TEXT = 50
 
 
-def rows_within(cells: int, schema: Schema) -> int:
-    """About how many rows have this many cells once encoded."""
-    widths = {"number": 1, "date": 6, "text": DENSE_WORDS, "set": DENSE_WORDS}
-    width = sum(widths.get(c.type) or min(len(c.levels), DENSE_INDICATORS) for c in schema.features)
+def rows_within(cells: int, schema: Schema, config: Config) -> int:
+    """About how many rows have this many stored cells once encoded."""
+    assert config.model is not None
+    sparse = model_traits(config.model.name, config.model.params).sparse
+    words = WORDS_A_TEXT if sparse else DENSE_WORDS
+    indicators = 3 if sparse and not config.preprocessing else DENSE_INDICATORS
+    widths = {"number": 1, "date": 6, "text": words, "set": words}
+    width = sum(widths.get(c.type) or min(len(c.levels), indicators) for c in schema.features)
     return max(100, cells // (width + len(schema.classes) + 1))
 
 
@@ -103,7 +110,7 @@ def _fit(
         if getattr(model, "class_weight", None) == "balanced":  # One batch can't tell.
             even = class_sizes.total() / len(class_sizes)
             model.set_params(class_weight={label: even / n for label, n in class_sizes.items()})
-    size = min(stream.batch_rows, rows_within(BATCH_CELLS, schema))
+    size = min(stream.batch_rows, rows_within(BATCH_CELLS, schema, experiment.config))
     # Given a batch, mini-batch k-means takes a single step however large the batch is.
     step = getattr(model, "batch_size", size) if schema.task == "clustering" else size
     done, total = 0, stream.epochs * (training.count + sum(len(each["X"]) for each in more))

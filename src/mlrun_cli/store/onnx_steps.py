@@ -17,7 +17,12 @@ from scipy.sparse import issparse
 from skl2onnx.common.exceptions import MissingConverter, MissingShapeCalculator
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
+from sklearn.ensemble import (
+    BaggingClassifier,
+    ExtraTreesClassifier,
+    RandomForestClassifier,
+    VotingClassifier,
+)
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
@@ -68,7 +73,7 @@ def to_onnx(estimator: Any, schema: Schema, expected: dict[str, np.ndarray]) -> 
     if "probabilities" in expected:
         metadata["classes"] = estimator.classes_.tolist()
     model = graph.finish({key: json.dumps(value) for key, value in metadata.items()})
-    return model.SerializeToString()
+    return bytes(model.SerializeToString())
 
 
 def onnx_inputs(schema: Schema, rows: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -154,6 +159,8 @@ def _predict(graph: Graph, name: str, model: Any, columns: Columns) -> list[str]
                 {k: getattr(model, k) for k in ("coef_", "intercept_", "classes_")}
             )
             return graph.convert(logistic, columns)
+        if isinstance(model, VotingClassifier):  # skl2onnx refuses this, though predict ignores it.
+            model = copy.copy(model).set_params(flatten_transform=False)
         outputs = graph.convert(model, columns)
         if isinstance(model, _VOTERS) and getattr(model, "n_outputs_", 1) == 1:
             # A tied vote goes to the first class, not to whichever rounding errors favour.
@@ -258,7 +265,7 @@ def _look_up(graph: Graph, step: Any, columns: list[Category]) -> Columns:
         answers = answers.toarray() if issparse(answers) else np.asarray(answers)
         # An output is this column's if it changes with it. Constant ones stay with the first.
         changes = ((answers != answers[0]) & ~(pd.isna(answers) & pd.isna(answers[0]))).any(axis=0)
-        own = np.flatnonzero(changes | (place == 0))
+        own = np.flatnonzero(changes | (place == 0)).tolist()
         if answers.dtype == object:
             outputs |= {index: Category(column.codes, answers[:, index]) for index in own}
         else:

@@ -69,9 +69,9 @@ def _made_up(column: Column, random: np.random.Generator) -> pd.Series:
         words = [str(level) for level in column.levels] or ["some text", "other words"]
         return pd.Series(random.choice(words, CHECK_ROWS), dtype="str")
     if column.span:
-        # The middle of the range is likelier than its ends, as in most data.
+        # Half of them crowd the low end, where most values of a long-tailed column lie.
         low, high = column.span
-        values = low + (high - low) * random.beta(1.5, 1.5, CHECK_ROWS)
+        values = low + (high - low) * random.random(CHECK_ROWS) ** random.choice([1, 5], CHECK_ROWS)
     else:
         values = 10 ** random.uniform(-2, 3, CHECK_ROWS)
     return pd.Series(values)

@@ -17,6 +17,7 @@ from typing import Any
 import sklearn
 
 from mlrun_cli.config.experiment import Config
+from mlrun_cli.data.checks import check_data
 from mlrun_cli.data.dataset import Dataset
 from mlrun_cli.data.opening import is_url
 from mlrun_cli.data.schema import Schema
@@ -25,13 +26,13 @@ from mlrun_cli.data.sources import load_dataset
 from mlrun_cli.data.survey import Survey
 from mlrun_cli.engine.compute import Compute
 from mlrun_cli.engine.executors.base import open_executor
-from mlrun_cli.engine.experiment import prepare, resolve_metrics, task_of
+from mlrun_cli.engine.experiment import Experiment, prepare, resolve_metrics, task_of
 from mlrun_cli.engine.incremental import BATCH_CELLS, evaluate_in_batches, rows_within
 from mlrun_cli.errors import InputError, Notice, SettingError, counted, listing, under
 from mlrun_cli.registry.building import build_model
 from mlrun_cli.registry.steps import find_step
 from mlrun_cli.store.runs import Run
-from mlrun_cli.workflows.record import draft
+from mlrun_cli.workflows.record import draft, overview, warnings_record
 
 # Column types are decided on this many rows.
 HEAD_ROWS = 10_000
@@ -42,39 +43,52 @@ _MODELS = "sgd, perceptron, gaussian_nb, multinomial_nb, mlp or mini_batch_kmean
 
 
 def train_streamed(config: Config, runs_dir: Path, output: Path | None, compute: Compute) -> Run:
-    started = time.perf_counter()
-    head = read_head(config)
     if compute.scheduler:
         raise InputError("Streamed training runs on one machine. Leave out --scheduler.")
+    started = time.perf_counter()
     # Beside the runs, because the system's temporary folder is often memory.
     folder = next(path for path in (runs_dir, *runs_dir.absolute().parents) if path.is_dir())
     with (
         closing(Spool(folder)) as training,
-        open_executor(compute.jobs, None),
+        open_executor(compute.jobs, None),  # For its thread budget.
         sklearn.config_context(working_memory=16),
     ):
-        sample, classes = _split(config, head, training)
-        evaluation = config.evaluation.model_copy(update={"protocol": "holdout", "stratify": False})
-        experiment = prepare(
-            config.model_copy(update={"evaluation": evaluation}), lambda *_: sample
-        )
+        experiment, classes = _prepare(config, training)
         outcome = evaluate_in_batches(experiment, training, classes, compute)
         run = draft(experiment, outcome, time.perf_counter() - started)
-
-    rows = training.count + sample.test_rows
-    saw = rows if evaluation.refit else training.count
-    run.record["rows"] = rows
-    run.record["comparable"] += f"-streamed-{rows}"
-    run.record["evaluation"] |= {
-        "description": f"streamed holdout, {training.count:,} rows train, "
-        f"{sample.test_rows:,} test",
-        "saved_model_rows": saw,
-        "saved_model_saw": f"all {saw:,} rows" if saw == rows else f"the {saw:,} training rows",
-    }
+    _count_whole_file(run.record, experiment, training.count)
     return run.save(runs_dir, output)
 
 
-def read_head(config: Config) -> Dataset:
+def check_streamed(config: Config) -> dict[str, Any]:
+    """All that `train_streamed` does before it fits."""
+    with closing(Spool(Path.cwd())) as training:
+        experiment, _ = _prepare(config, training)
+    summary = overview(experiment, experiment.candidates[0])
+    _count_whole_file(summary, experiment, training.count)
+    notices = [*experiment.dataset.notices, *check_data(experiment.dataset)]
+    return summary | {"warnings": warnings_record(notices)}
+
+
+def _prepare(config: Config, training: Spool) -> tuple[Experiment, Counter[Any]]:
+    sample, classes = _split(config, _read_head(config), training)
+    evaluation = config.evaluation.model_copy(update={"protocol": "holdout", "stratify": False})
+    return prepare(config.model_copy(update={"evaluation": evaluation}), lambda *_: sample), classes
+
+
+def _count_whole_file(record: dict[str, Any], experiment: Experiment, trained: int) -> None:
+    """The record so far counts the rows of the sample."""
+    tested, refit = experiment.dataset.test_rows, experiment.config.evaluation.refit
+    record["rows"] = rows = trained + tested
+    record["comparable"] += f"-streamed-{rows}"
+    record["evaluation"] |= {
+        "description": f"streamed holdout, {trained:,} rows train, {tested:,} test",
+        "saved_model_rows": rows if refit else trained,
+        "saved_model_saw": f"all {rows:,} rows" if refit else f"the {trained:,} training rows",
+    }
+
+
+def _read_head(config: Config) -> Dataset:
     """Refuse what can't be streamed, and read the first rows."""
     data, evaluation, model = config.dataset, config.evaluation, config.model
     if model is None or config.tuning:
@@ -92,7 +106,8 @@ def read_head(config: Config) -> Dataset:
         "evaluation.time_limit": evaluation.time_limit,
         "preprocessing": any(find_step(s.name).filters_rows for s in config.preprocessing or []),
     }
-    if key := next((key for key, given in unsupported.items() if given), None):
+    if refused := [key for key, given in unsupported.items() if given]:
+        key = refused[0]
         what = "a step that filters rows" if key == "preprocessing" else "this setting"
         raise SettingError(key, f"{what} can't go with stream, which uses one random holdout.")
     path = data.path
@@ -114,7 +129,7 @@ def read_head(config: Config) -> Dataset:
 def _split(config: Config, head: Dataset, training: Spool) -> tuple[Dataset, Counter[Any]]:
     """Fill `training`. Returns the small dataset and the classes' sizes."""
     data, evaluation = config.dataset, config.evaluation
-    survey, size = Survey(head), min(SAMPLE_ROWS, rows_within(BATCH_CELLS, head.schema))
+    survey, size = Survey(head), min(SAMPLE_ROWS, rows_within(BATCH_CELLS, head.schema, config))
     seed = config.seed if evaluation.seed is None else evaluation.seed
     parts = shuffled(survey.read(str(data.path), data.rows, size), seed, size, training.folder)
     parts = chain([next(parts)], parts)  # Now the whole file has been read.
@@ -125,7 +140,7 @@ def _split(config: Config, head: Dataset, training: Spool) -> tuple[Dataset, Cou
     wanted = math.ceil(wanted * survey.rows) if isinstance(wanted, float) else wanted
     if wanted >= survey.rows:
         raise SettingError("evaluation.test_size", f"{head.source} has only {survey.rows:,} rows.")
-    tested = left = min(wanted, TEST_ROWS, rows_within(TEST_CELLS, schema))
+    tested = left = min(wanted, TEST_ROWS, rows_within(TEST_CELLS, schema, config))
     test_parts = []
     for rows in map(survey.respell, parts):
         cut = min(left, len(rows["X"]))
@@ -142,7 +157,7 @@ def _split(config: Config, head: Dataset, training: Spool) -> tuple[Dataset, Cou
     if empty and survey.rows > len(head.X):
         message = f"Left out {listing(empty)}: empty in the first {HEAD_ROWS:,} rows."
         notices = [*notices, Notice("empty", f"{message} Move rows with a value to the top.")]
-    first = next(batched(training, min(SAMPLE_ROWS, rows_within(BATCH_CELLS, schema))))
+    first = next(batched(training, min(SAMPLE_ROWS, rows_within(BATCH_CELLS, schema, config))))
     both = join([first, *test_parts])
     sample = replace(head, schema=schema, test_rows=tested, notices=notices, **both)
     return sample, survey.classes
