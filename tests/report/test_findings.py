@@ -241,3 +241,18 @@ def test_training_alone_loads_no_plotting(project, tmp_path):
     command = [sys.executable, "-c", script, "train", project / "configs/svm_iris.yaml"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+
+
+def test_an_id_column_may_be_called_score(make_run, tmp_path):
+    table = pd.DataFrame({"score": [f"{n:03}" for n in range(40)], "x": np.arange(40) % 7 / 2})
+    dataset = saved(table.assign(y=["a", "b"] * 20), tmp_path / "t.csv") | {"id": "score"}
+    worst = findings(make_run(dataset, "lda", evaluation=HOLDOUT)).worst
+    assert len(worst)
+    assert list(worst["score"]) == [f"{row - 1:03}" for row in worst["row"]]
+
+
+def test_a_streamed_run_is_not_read_into_memory(make_run, iris):
+    found = findings(make_run(iris, "gaussian_nb", stream=True))
+    assert "was streamed" in found.notices[0].message
+    assert found.profile is None
+    assert set(found.predictions["actual"]) == {"setosa", "versicolor", "virginica"}

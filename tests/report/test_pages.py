@@ -103,7 +103,7 @@ KINDS = {
     ),
     "density": (
         generated("blobs", n_features=1),
-        "gaussian_mixture",
+        "kernel_density",
         {},
         {"Log density map", "Log density by row", "Most unusual rows"},
     ),

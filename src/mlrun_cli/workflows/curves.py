@@ -107,8 +107,11 @@ def _axis(experiment: Experiment, candidate: Candidate, text: str) -> tuple[str,
         values = grid_values(spec)
         if not 2 <= len(values) <= MOST_VALUES:
             raise SettingError("", f"a curve takes 2 to {MOST_VALUES} values, not {len(values):,}.")
-    except SettingError as error:
-        raise InputError(f"--validation-curve {text}: {error.problem}") from error
+    except InputError as error:
+        # The loader would speak of tuning.space, which the user has not typed.
+        cause = error if isinstance(error, SettingError) else error.__cause__
+        problem = cause.problem if isinstance(cause, SettingError) else error
+        raise InputError(f"--validation-curve {text}: {problem}") from error
     return key, values
 
 

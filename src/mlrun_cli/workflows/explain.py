@@ -77,8 +77,7 @@ class Regions:
 @dataclass(frozen=True)
 class FittedCurve:
     name: str
-    x: np.ndarray
-    y: np.ndarray
+    points: np.ndarray
     held_out: np.ndarray
     grid: np.ndarray
     predicted: np.ndarray
@@ -210,8 +209,8 @@ def fitted_curve(fit: Fitted, dataset: Dataset) -> FittedCurve | None:
     (name,), (rows, held_out) = schema.feature_names, _shown_rows(fit.fold)
     grid = _span(dataset.X[name], 400, margin=0)
     predicted = fit.model.predict(pd.DataFrame({name: grid}))
-    x, y = dataset.X[name].to_numpy()[rows], np.asarray(dataset.y)[rows]
-    return FittedCurve(name, x, y, held_out, grid, predicted)
+    points = np.column_stack([dataset.X[name], np.asarray(dataset.y)])[rows]
+    return FittedCurve(name, points, held_out, grid, predicted)
 
 
 def _shown_rows(fold: Fold) -> tuple[np.ndarray, np.ndarray]:
@@ -232,7 +231,7 @@ def first_tree(pipeline: Pipeline, schema: Schema) -> Tree | None:
     model = pipeline[-1]
     is_forest = hasattr(model, "bootstrap") and not hasattr(model, "estimators_features_")
     trees = getattr(model, "estimators_", [model]) if is_forest else [model]
-    if not hasattr(trees[0], "tree_") or len(schema.targets) > 1:
+    if not hasattr(trees[0], "get_depth") or len(schema.targets) > 1:
         return None
     names = list(Trace(schema.feature_names).through(pipeline[:-1]).names)
     if len(names) != trees[0].n_features_in_:

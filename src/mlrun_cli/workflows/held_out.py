@@ -50,7 +50,7 @@ def class_scores(predictions: pd.DataFrame, record: dict[str, Any]) -> ClassScor
     if f"proba_{labels[0]}" in predictions:
         scores = {label: predictions[f"proba_{label}"].to_numpy() for label in labels}
         return ClassScores(rows, actual, scores, probabilities=True)
-    if "score" in predictions and len(labels) == 2:
+    if "score" in predictions.loc[:, "fold":] and len(labels) == 2:
         decision = predictions["score"].to_numpy()  # It favours the second class.
         return ClassScores(
             rows, actual, {labels[0]: -decision, labels[1]: decision}, probabilities=False

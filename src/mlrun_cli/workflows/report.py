@@ -192,7 +192,7 @@ def _explain(findings: Findings, engine: Engine, candidate: Candidate, model: An
 def _places(predictions: pd.DataFrame, dataset: Dataset) -> np.ndarray:
     """Where predicted rows are in the dataset. A test file numbers its rows afresh."""
     start = len(dataset.X) - dataset.test_rows if dataset.test_rows else 0
-    return start + np.asarray(pd.Index(dataset.row_numbers[start:]).get_indexer(predictions["row"]))
+    return np.asarray(start + pd.Index(dataset.row_numbers[start:]).get_indexer(predictions["row"]))
 
 
 def _with_features(

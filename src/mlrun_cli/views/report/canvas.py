@@ -140,8 +140,8 @@ def dot_style(crowd: int) -> dict[str, Any]:
     return {"s": size, "alpha": alpha, "linewidths": 0, "rasterized": crowd > 400}
 
 
-def dots(axes: Axes, x: Any, y: Any, crowd: int, **style: Any) -> Any:
-    return axes.scatter(x, y, **{**dot_style(crowd), **style})
+def dots(axes: Axes, points: np.ndarray, crowd: int, **style: Any) -> Any:
+    return axes.scatter(points[:, 0], points[:, 1], **{**dot_style(crowd), **style})
 
 
 def round_ticks(axes: Axes) -> None:
@@ -156,7 +156,7 @@ def grouped_dots(
     keys = {}
     for place, (name, colour) in enumerate(zip(names, colours(len(names)), strict=True)):
         members, marker = points[groups == name], MARKERS[place % len(MARKERS)]
-        dots(axes, members[:, 0], members[:, 1], len(points), color=colour, marker=marker)
+        dots(axes, members, len(points), color=colour, marker=marker)
         keys[name] = key(colour, marker)
     return keys if len(keys) <= 12 else {}
 
@@ -185,7 +185,7 @@ def name_columns(axes: Axes, names: Sequence[object], places: Any = None) -> Non
     if len(labels) * (max(map(len, labels)) + 1) > 44:
         for text in axes.get_xticklabels():
             text.set(rotation=90 if len(labels) > 16 else 40, ha="right", rotation_mode="anchor")
-            text.set_va("center" if len(labels) > 16 else "top")
+            text.set_verticalalignment("center" if len(labels) > 16 else "top")
 
 
 def log_axis(axis: Any) -> None:

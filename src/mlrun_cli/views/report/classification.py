@@ -85,7 +85,7 @@ def _regions(regions: Regions) -> c.Plot:
         rings = regions.points[regions.held_out]
         size, width = (70, 0.8) if len(regions.points) <= 400 else (14, 0.3)
         style = {"s": size, "facecolors": "none", "edgecolors": c.INK, "linewidths": width}
-        c.dots(axes, rings[:, 0], rings[:, 1], len(regions.points), **style)
+        c.dots(axes, rings, len(regions.points), **style)
         keys["held out"] = c.key(c.INK, "o", markerfacecolor="none", markersize=8)
         caption += " The model drawn here did not train on the ringed points."
     if keys:

@@ -1,6 +1,7 @@
 """Plots of the curves that refit the model."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -11,18 +12,18 @@ from mlrun_cli.workflows.curves import BiasVariance, Curve, Curves
 def items(curves: Curves) -> Iterator[c.Item]:
     if curves.learning:
         advice = "If the held-out score is still improving at the right, more rows would help."
-        yield from _curve("Learning curve", advice, curves.learning)
+        yield _curve("Learning curve", advice, curves.learning)
     for curve in curves.validation:
         advice = (
             "Both poor is underfitting; a wide gap is overfitting. A value picked from this plot "
             "has seen the held-out rows: use tuning to choose one."
         )
-        yield from _curve(f"Validation curve: {curve.setting}", advice, curve)
+        yield _curve(f"Validation curve: {curve.setting}", advice, curve)
     for split in curves.bias_variance:
         yield _bias_variance(split)
 
 
-def _curve(title: str, advice: str, curve: Curve) -> Iterator[c.Item]:
+def _curve(title: str, advice: str, curve: Curve) -> c.Plot:
     figure, axes = c.canvas()
     x = c.setting_axis(axes, curve.setting, curve.values)
     ordered = c.all_numbers(curve.values)
@@ -30,7 +31,7 @@ def _curve(title: str, advice: str, curve: Curve) -> Iterator[c.Item]:
     lines = []
     for scores, colour, marker in ((curve.train, c.ORANGE, "s"), (curve.test, c.BLUE, "o")):
         mean, spread = scores.mean(axis=1)[order], scores.std(axis=1)[order]
-        style = {"color": colour, "marker": marker, "markersize": 4}
+        style: dict[str, Any] = {"color": colour, "marker": marker, "markersize": 4}
         if ordered:
             lines += axes.plot(x[order], mean, **style)
             axes.fill_between(x[order], mean - spread, mean + spread, fc=colour, alpha=0.15)
@@ -40,7 +41,7 @@ def _curve(title: str, advice: str, curve: Curve) -> Iterator[c.Item]:
     axes.set_ylabel(curve.metric)
     folds = curve.test.shape[1]
     spread_note = f" The range is one standard deviation over {folds} folds." if folds > 1 else ""
-    yield c.Plot(title, advice + spread_note, figure)
+    return c.Plot(title, advice + spread_note, figure)
 
 
 def _bias_variance(split: BiasVariance) -> c.Plot:

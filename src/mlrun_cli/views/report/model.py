@@ -1,5 +1,6 @@
 """What the model learned, and where it goes most wrong."""
 
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -75,12 +76,14 @@ def _cost(history: list[float]) -> c.Plot:
         c.log_axis(axes.yaxis)
     axes.locator_params(axis="x", integer=True)
     axes.set(xlabel="Step", ylabel="Cost on the training rows")
-    return c.Plot("Cost per step", "A curve that is still falling needs more steps.", figure)
+    return c.Plot(
+        "Cost per step", "If it still falls at the last step allowed, allow more.", figure
+    )
 
 
 def _tree(tree: Tree) -> c.Plot:
     depth = tree.estimator.get_depth()
-    figure, axes = c.canvas(c.WIDE, 1.0 + 1.05 * min(depth, TREE_DEPTH + 1))
+    figure, axes = c.canvas(c.WIDE, 1.0 + 1.15 * min(depth, TREE_DEPTH + 1))
     FigureCanvasAgg(figure)  # plot_tree measures its text.
     boxes = plot_tree(
         tree.estimator, max_depth=TREE_DEPTH, node_ids=True, label="none", fontsize=8, ax=axes
@@ -105,7 +108,8 @@ def _node(tree: Tree, node: int) -> tuple[str, str, float]:
     nodes: Any = tree.estimator.tree_
     lines = [f"{nodes.n_node_samples[node]:,} rows"]
     if nodes.children_left[node] >= 0:
-        lines[:0] = [c.short(tree.names[nodes.feature[node]], 17), f"≤ {nodes.threshold[node]:.5g}"]
+        name = textwrap.wrap(c.short(tree.names[nodes.feature[node]], 30), 16)
+        lines[:0] = [*name, f"≤ {nodes.threshold[node]:.5g}"]
     value = nodes.value[node, 0]
     if is_classifier(tree.estimator):
         best = int(value.argmax())

@@ -3,7 +3,7 @@
 import base64
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,7 +43,7 @@ class Page:
     sections: list[Section]
 
 
-def sections(parts: dict[str, Iterable[c.Item | Listing | None]]) -> list[Section]:
+def sections(parts: Mapping[str, Iterable[c.Item | Listing | None]]) -> list[Section]:
     """Draw the parts, and keep those that have something to show."""
     with c.styled():
         drawn = {title: [item for item in items if item] for title, items in parts.items()}

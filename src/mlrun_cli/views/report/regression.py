@@ -61,7 +61,7 @@ def _fitted_curve(curve: FittedCurve, target: str) -> c.Plot:
         ("held out", curve.held_out, c.ORANGE, "s"),
     ):
         if rows.any():
-            c.dots(axes, curve.x[rows], curve.y[rows], len(rows), color=colour, marker=marker)
+            c.dots(axes, curve.points[rows], len(rows), color=colour, marker=marker)
             keys[name] = c.key(colour, marker)
     keys["model"] = axes.plot(curve.grid, curve.predicted, color=c.INK)[0]
     c.legend(axes, list(keys.values()), list(keys))

@@ -75,6 +75,8 @@ def _results(findings: Findings) -> Iterator[c.Item | None]:
     record = findings.run.record
     if record["task"] in SUPERVISED and record["evaluation"]["protocol"] == "none":
         yield "No rows were held out: scores and errors are on the training rows."
+    if record["config"]["dataset"].get("weight"):
+        yield "Scores use the rows' weights. The plots of predictions count each row once."
     yield summary.metrics_table(record)
     yield summary.classes_table(record, MOST_ROWS)
     yield from _RESULTS.get(record["task"], unsupervised.items)(findings)

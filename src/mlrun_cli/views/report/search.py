@@ -105,7 +105,7 @@ def _against(
     # Other settings change from each point of a random search to the next: no line joins them.
     repeated = len(best) < len(points)
     if repeated:
-        c.dots(axes, points.x, points.score, len(points), color=c.GREY, s=10)
+        c.dots(axes, points.to_numpy(), len(points), color=c.GREY, s=10)
     if c.all_numbers(values) and (alone or repeated):
         axes.plot(best.x, best.score, color=c.BLUE, marker="o", markersize=3)
         low, high = best.score - best.spread, best.score + best.spread
@@ -136,8 +136,9 @@ def _heat_map(
     image = axes.imshow(grid, cmap="viridis" if higher else "viridis_r", aspect="auto")
     figure.colorbar(image, label=label)
     if max(grid.shape) <= 7:
+        middle = (np.nanmin(grid) + np.nanmax(grid)) / 2
         for (row, column), score in np.ndenumerate(grid):
-            colour = c.INK if (image.norm(score) > 0.6) == higher else "white"
+            colour = c.INK if (score > middle) == higher else "white"
             text = "" if np.isnan(score) else f"{score:.3g}"
             axes.text(column, row, text, ha="center", va="center", color=colour, size=8)
     for name, axis in ((across, axes.xaxis), (down, axes.yaxis)):

@@ -34,7 +34,7 @@ def sweep_page(title: str, runs: Sequence[Run], notices: list[Notice]) -> Page:
         lead = f"{counted(len(variants), 'variant')}, on the same data and evaluation."
         if (best := variants[0].mean(metric)) is not None:
             tiles.insert(0, Tile(f"Best {metric}", number(best), _names(variants)[0]))
-    lead += " The best of many test scores is a little too good: tuning gives an honest one."
+    lead += " A test score that is picked as the best of many tends to flatter."
     return Page(title, lead, tiles, [*shared_warnings(runs), *notices], sections(parts))
 
 

@@ -56,7 +56,7 @@ def _clusters(view: Map) -> c.Plot:
     names = [name for name in _in_order(view.labels) if name != NOISE]
     keys = c.grouped_dots(axes, view.points, view.labels, names)
     if (noise := view.points[view.labels == NOISE]).size:
-        c.dots(axes, *noise.T, len(view.points), color=c.GREY, marker="x", linewidths=1)
+        c.dots(axes, noise, len(view.points), color=c.GREY, marker="x", linewidths=1)
         keys["noise"] = c.key(c.GREY, "x")
     if names:
         centres = pd.DataFrame(view.points).groupby(view.labels).mean().loc[names].to_numpy()
@@ -75,7 +75,7 @@ def _component_map(view: Map) -> c.Plot:
     figure, axes, sampled = _map_canvas(view)
     caption = "Each point is a row."
     if view.labels is None:
-        c.dots(axes, *view.points.T, len(view.points), color=c.BLUE)
+        c.dots(axes, view.points, len(view.points), color=c.BLUE)
     else:
         caption += " Colour is its class, which the model never saw."
         if keys := c.grouped_dots(axes, view.points, view.labels, _in_order(view.labels)):
@@ -85,7 +85,7 @@ def _component_map(view: Map) -> c.Plot:
 
 def _score_map(view: Map, name: str) -> c.Plot:
     figure, axes, sampled = _map_canvas(view)
-    points = c.dots(axes, *view.points.T, len(view.points), c=view.scores, cmap="viridis")
+    points = c.dots(axes, view.points, len(view.points), c=view.scores, cmap="viridis")
     figure.colorbar(points, label=name)
     return c.Plot(f"{name} map", "Each point is a row." + sampled, figure)
 
