@@ -48,6 +48,11 @@ def test_a_late_fault_has_its_line(load, small_blocks):
         load(table([*map(str, range(400)), "12O0"]))
 
 
+def test_decimal_commas_hold_through_a_long_file(load, small_blocks):
+    content = "a;y\n1,5;q\n" + "1,234;p\n" * 200 + "1.300,75;q\n"
+    assert load(content).X.a.tolist() == [1.5, *[1.234] * 200, 1300.75]
+
+
 def test_mixed_units_are_refused(load):
     with pytest.raises(InputError, match='"18 cm" is not a number in mm'):
         load(table(["181 mm", "190 mm", "18 cm", "175 mm"]))

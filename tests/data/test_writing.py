@@ -63,6 +63,12 @@ def test_formulas_stay_text(tmp_path):
     ]
 
 
+def test_large_and_small_batches_keep_their_order(tmp_path):
+    frame = pd.DataFrame({"a": np.arange(30_005)})
+    path = save(tmp_path / "out.csv", frame[:15_000], frame[15_000:15_005], frame[15_005:])
+    pd.testing.assert_frame_equal(pd.read_csv(path), frame)
+
+
 def test_standard_output(capsys):
     save(None, pd.DataFrame({"a": ["é", None], "b": [True, False], "c": [0.1, np.nan]}))
     assert capsys.readouterr().out == "a,b,c\né,True,0.1\n,False,\n"

@@ -1,5 +1,6 @@
 """Signs in the data that a score will mislead."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ SAMPLE_ROWS = 5000
 _SUSPECTS = 40
 _FEWEST_ROWS = 30
 _IMBALANCE = 10
-_SIEVE_COLUMNS = 8
+_SIEVE_COLUMNS = 24
 
 
 def check_data(dataset: Dataset) -> list[Notice]:
@@ -29,28 +30,37 @@ def check_data(dataset: Dataset) -> list[Notice]:
 def repeated_rows(dataset: Dataset) -> np.ndarray:
     """A code for each row, from 0 up. Rows with the same features and target share one."""
     count = len(dataset.X)
-    columns = [cells.array for _, cells in dataset.X.items()]
-    if dataset.y is not None:
-        columns += list(dataset.y.reshape(count, -1).T)
-    # Each column splits the rows that still look alike, and soon none do.
-    alike = _alike_in_numbers(columns, count)
-    codes = np.zeros(len(alike), np.int64)
-    for values in columns:
-        if not len(alike):
-            break
-        own, levels = pd.factorize(values[alike], use_na_sentinel=False)
-        codes = pd.factorize(codes * len(levels) + own)[0]
-        shared = np.bincount(codes)[codes] > 1
-        alike, codes = alike[shared], codes[shared]
-    first = np.arange(count)
-    _, starts, group = np.unique(codes, return_index=True, return_inverse=True)
-    first[alike] = alike[starts][group]
-    dense: np.ndarray = (np.cumsum(first == np.arange(count)) - 1)[first]
+    # Rows start in groups by a quick sum. A column that differs within a group splits it.
+    alike, codes = _alike_in_numbers(_columns(dataset), count)
+    leaders = _leaders(alike, codes)
+    for values in _columns(dataset) if len(alike) else ():
+        cells = np.asarray(values) if values.dtype.kind == "f" else pd.factorize(values)[0]
+        own, first = cells[alike], cells[leaders]
+        if ((own != first) & ~(np.isnan(own) & np.isnan(first))).any():
+            parts, levels = pd.factorize(own, use_na_sentinel=False)
+            codes = pd.factorize(codes * len(levels) + parts)[0]
+            leaders = _leaders(alike, codes)
+    first_of = np.arange(count)
+    first_of[alike] = leaders
+    dense: np.ndarray = (np.cumsum(first_of == np.arange(count)) - 1)[first_of]
     return dense
 
 
-def _alike_in_numbers(columns: list[Any], count: int) -> np.ndarray:
-    """A quick first sieve: rows whose numbers give a weighted sum that another row's do too."""
+def _columns(dataset: Dataset) -> Iterator[Any]:
+    yield from (cells.array for _, cells in dataset.X.items())
+    if dataset.y is not None:
+        yield from dataset.y.reshape(len(dataset.y), -1).T
+
+
+def _leaders(rows: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """For each row, the first with its code. Codes count up in order of first use."""
+    is_new = np.diff(np.maximum.accumulate(codes), prepend=-1) > 0
+    leaders: np.ndarray = rows[is_new][codes]
+    return leaders
+
+
+def _alike_in_numbers(columns: Iterator[Any], count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows whose numbers give a weighted sum that another row's do too, and a code for it."""
     sums = np.zeros(count)
     weights = np.random.default_rng(0).uniform(1, 2, _SIEVE_COLUMNS)
     numbers = (np.asarray(each) for each in columns if each.dtype.kind == "f")
@@ -59,7 +69,8 @@ def _alike_in_numbers(columns: list[Any], count: int) -> np.ndarray:
             sums += weight * np.fmax(values, -1234.5)  # Also stands in for NaN.
     ordered = np.sort(np.nan_to_num(sums, copy=False))
     repeats = ordered[1:][ordered[1:] == ordered[:-1]]
-    return np.flatnonzero(pd.Series(sums).isin(repeats)) if len(repeats) else np.arange(0)
+    rows = np.flatnonzero(pd.Series(sums).isin(repeats)) if len(repeats) else np.arange(0)
+    return rows, pd.factorize(sums[rows])[0]
 
 
 def sample_rows(count: int, most: int) -> np.ndarray:

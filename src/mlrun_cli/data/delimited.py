@@ -135,7 +135,7 @@ def _in_threads(
         for block in blocks:
             pending.append(pool.submit(parse, block, line))
             line += _count_lines(block)
-            if len(pending) > 2 * _THREADS:
+            if len(pending) > _THREADS:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -160,7 +160,7 @@ def _whole_records(
             open_row = rf'(?:{cell}{mark})*{pad}"[^"]*(?:""[^"]*)*'
             if (
                 following
-                and len(block) < 4 * BLOCK_BYTES
+                and len(block) < 8 * BLOCK_BYTES
                 and _found(block, f"^(?:{row})*{open_row}$")
             ):
                 whole = re.match(f"(?:(?>{row}))*+".encode(), block)

@@ -13,7 +13,7 @@ from typing import Any
 from mlrun_cli.data.table import Request, check_size
 from mlrun_cli.errors import InputError, Notice, SettingError, listing
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 2 << 20
 MAX_LINE_BYTES = 64 << 20
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 

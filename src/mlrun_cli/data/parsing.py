@@ -25,14 +25,14 @@ def read_rows(
     schema: Schema, source: Any, *, labelled: bool = False, batch_rows: int = BATCH_ROWS
 ) -> Iterator[Dataset]:
     """One or more batches of at most `batch_rows`. The last carries the notices of them all."""
-    from mlrun_cli.data.reading import read_tables
+    from mlrun_cli.data.reading import gathered, read_tables
 
     if schema.image is not None:
         yield _read_images(schema, [source] if isinstance(source, str | Path) else source, labelled)
         return
     reader = RowReader(schema, labelled=labelled)
     held = None
-    for table in read_tables(source, reader.request):
+    for table in gathered(read_tables(source, reader.request), batch_rows):
         for start in range(0, len(table) or int(held is None), batch_rows):
             if held is not None and len(held.X):
                 yield held

@@ -20,6 +20,7 @@ from mlrun_cli.data.numbers import read_numbers
 from mlrun_cli.data.table import Request, Table, check_size, concatenate, is_text, to_numpy
 from mlrun_cli.errors import InputError, Notice, counted
 
+_GATHERED_BYTES = 12 << 20
 _ARFF = re.compile(rb"\s*+(%.*\s*+)*+@relation\b", re.IGNORECASE)
 _SVMLIGHT = re.compile(
     rb"\s*+(#.*\s*+)*+([-+.\d]+\s*\n)*+[-+.\deE]+( +qid:\d+)?([ \t]+\d+:[-+.\deE]+)+\s*(#.*)?\n"
@@ -71,11 +72,24 @@ def read_table(source: Any, request: Request, name: str, rows: int | None = None
     for table in read_tables(source, request, name):
         tables.append(table if rows is None else table.slice(0, rows - count))
         count += len(tables[-1])
-        size += sum(cells.get_total_buffer_size() for cells in table.columns.values())
+        size += table.size
         check_size(name, count, len(table.columns), size)
         if count == rows:
             break
     return concatenate(tables)
+
+
+def gathered(tables: Iterator[Table], rows: int) -> Iterator[Table]:
+    """Fewer and longer Tables, since each call to a model has a fixed cost."""
+    group: list[Table] = []
+    count = size = 0
+    for table in tables:
+        if group and (count + len(table) > rows or size > _GATHERED_BYTES):
+            yield concatenate(group)
+            group, count, size = [], 0, 0
+        group.append(table)
+        count, size = count + len(table), size + table.size
+    yield concatenate(group)
 
 
 def _by_format(stream: Any, name: str, request: Request, notices: list[Notice]) -> Iterator[Table]:

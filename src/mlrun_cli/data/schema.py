@@ -75,7 +75,12 @@ class Schema:
         return self.targets[0].levels if len(self.targets) == 1 else []
 
     def to_plain(self) -> dict[str, Any]:
-        return asdict(self)
+        # `asdict` copies every value, which takes seconds with a column for each pixel.
+        columns = {
+            "features": [dict(vars(column)) for column in self.features],
+            "targets": [dict(vars(column)) for column in self.targets],
+        }
+        return {**vars(self), **columns, "reading": asdict(self.reading)}
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Schema:

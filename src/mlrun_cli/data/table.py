@@ -53,6 +53,10 @@ class Table:
     def __len__(self) -> int:
         return len(self.lines)
 
+    @property
+    def size(self) -> int:
+        return sum(cells.get_total_buffer_size() for cells in self.columns.values())
+
     def slice(self, start: int, stop: int) -> Table:
         columns = {name: cells[start:stop] for name, cells in self.columns.items()}
         return replace(self, columns=columns, lines=self.lines[start:stop])
@@ -152,12 +156,20 @@ def concatenate(tables: list[Table]) -> Table:
         parts = [column_of(table, name) for table in tables]
         if len({part.type for part in parts}) > 1:
             common = pa.float64() if all(map(is_numeric, parts)) else pa.string()
-            parts = [pc.cast(part, common, safe=False) for part in parts]
+            parts = [_cast(part, common, first.decimal) for part in parts]
         columns[name] = pa.chunked_array(
             [chunk for part in parts for chunk in getattr(part, "chunks", [part])], parts[0].type
         )
     lines = np.concatenate([table.lines for table in tables])
     return replace(first, columns=columns, lines=lines, notices=tables[-1].notices)
+
+
+def _cast(cells: Any, kind: Any, decimal: str | None) -> Any:
+    """Numbers that go back to text get their file's decimal mark back."""
+    cast = pc.cast(cells, kind, safe=False)
+    if decimal == "," and is_numeric(cells) and is_text(cast):
+        return pc.replace_substring(cast, ".", ",")
+    return cast
 
 
 def column_of(table: Table, name: str) -> Any:

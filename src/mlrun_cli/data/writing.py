@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,24 +19,44 @@ from mlrun_cli.files import replacing
 
 Write = Callable[[pd.DataFrame], None]
 
+_ROWS_FOR_THREAD = 10_000
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 
 
 @contextmanager
 def table_writer(target: Path | None) -> Iterator[Write]:
     """The file appears only if the block succeeds. With no target, CSV goes to standard output."""
-    if target is None:
-        sys.stdout.flush()
-        yield _csv_writer(sys.stdout.buffer.write)  # UTF-8, whatever the locale.
-        sys.stdout.flush()
-        return
-    suffix = target.suffix.lower()
-    if suffix not in _WRITERS:
-        raise InputError(
-            f"Cannot write {target}: end its name in .csv, .tsv, .parquet, .jsonl or .xlsx."
-        )
-    with replacing(target) as draft, ExitStack() as stack:
-        yield _WRITERS[suffix](stack.enter_context(draft.open("wb")), stack)
+    with ExitStack() as stack:
+        if target is None:
+            sys.stdout.flush()
+            stack.callback(sys.stdout.flush)
+            write = _csv_writer(sys.stdout.buffer.write)  # UTF-8, whatever the locale.
+        elif make := _WRITERS.get(target.suffix.lower()):
+            draft = stack.enter_context(replacing(target))
+            write = make(stack.enter_context(draft.open("wb")), stack)
+        else:
+            endings = ".csv, .tsv, .parquet, .jsonl or .xlsx"
+            raise InputError(f"Cannot write {target}: end its name in {endings}.")
+        yield stack.enter_context(_in_background(write))
+
+
+@contextmanager
+def _in_background(write: Write) -> Iterator[Write]:
+    """Write one large batch while the caller works out the next."""
+    pending: list[Future[None]] = []
+
+    def submit(frame: pd.DataFrame) -> None:
+        if pending:
+            pending.pop().result()
+        if len(frame) < _ROWS_FOR_THREAD:
+            write(frame)
+        else:
+            pending.append(pool.submit(write, frame))
+
+    with ThreadPoolExecutor(1) as pool:
+        yield submit
+        if pending:
+            pending.pop().result()
 
 
 def read_written(path: Path) -> pd.DataFrame:
