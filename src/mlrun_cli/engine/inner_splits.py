@@ -47,7 +47,7 @@ def respect_splits(estimator: Any, dataset: Dataset, rows: np.ndarray, seed: int
     for key, owner in _splitters(estimator, dataset).items():
         count = owner.cv if isinstance(owner.cv, int) else 5
         folds = split(dataset, rows, Splitting("model", seed, can_stratify(dataset), folds=count))
-        place = np.empty(len(dataset.X), dtype=int)
-        place[rows] = np.arange(len(rows))
-        estimator.set_params(**{key: [(place[fold.train], place[fold.test]) for fold in folds]})
+        # A bootstrap sample repeats rows, so a row may have several places.
+        places = [[np.flatnonzero(np.isin(rows, x)) for x in (f.train, f.test)] for f in folds]
+        estimator.set_params(**{key: list(map(tuple, places))})
     return estimator
