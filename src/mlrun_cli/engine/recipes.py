@@ -114,7 +114,7 @@ class RecipeBuilder:
 
 def _identity(thing: Any) -> str:
     """Equal for unfitted objects that will do the same. Unlike repr, it leaves nothing out."""
-    if isinstance(thing, list | tuple):
+    if isinstance(thing, list | tuple) and not all(type(each) is int for each in thing):
         return f"[{','.join(map(_identity, thing))}]"
     if hasattr(thing, "get_params"):
         return type(thing).__qualname__ + _identity(list(thing.get_params(deep=False).items()))

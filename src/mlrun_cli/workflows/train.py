@@ -52,7 +52,12 @@ def compare(
 def check(config: Source, overrides: Sequence[str] = ()) -> dict[str, Any]:
     """All that `train` does before its first fit. Returns what it would do."""
     with located(config, overrides):
-        experiment = prepare(load_config(config, overrides))
+        loaded = load_config(config, overrides)
+        if loaded.stream:
+            from mlrun_cli.workflows.stream import check_streamed
+
+            return check_streamed(loaded)
+        experiment = prepare(loaded)
         notices = [*experiment.dataset.notices, *check_data(experiment.dataset)]
         summary = overview(experiment, experiment.candidates[0])
     return summary | {"warnings": warnings_record(notices)}
