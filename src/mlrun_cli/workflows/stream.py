@@ -121,7 +121,8 @@ def _read_head(config: Config) -> Dataset:
     with under("model.params"):
         bare = build_model(model.name, model.params, head.schema.task, config.seed)
     if not hasattr(bare, "partial_fit"):
-        raise SettingError("model", f"{model.name} can't learn batch by batch. Use {_MODELS}.")
+        advice = "Change its params." if hasattr(type(bare), "partial_fit") else f"Use {_MODELS}."
+        raise SettingError("model", f"{model.name} can't learn batch by batch. {advice}")
     resolve_metrics(evaluation.metrics, head)
     return head
 
