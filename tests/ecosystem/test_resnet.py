@@ -43,10 +43,10 @@ def library():
 
 @pytest.fixture
 def photos(tmp_path):
-    """Two crops of each of two photographs."""
+    """Three crops of each of two photographs."""
     for photo in PHOTOS:
         (tmp_path / "photos" / photo.stem).mkdir(parents=True)
-        for edge in (0, 60):
+        for edge in (0, 40, 80):
             crop = Image.open(photo).crop((edge, edge, 600, 420))
             crop.save(tmp_path / "photos" / photo.stem / f"{edge}.jpg")
     return tmp_path / "photos"
@@ -78,7 +78,7 @@ def test_embeddings_equal_the_librarys_and_are_computed_once(library, cache, mon
 @needs_vision
 def test_a_model_trains_on_embeddings(mlrun, project, photos):
     config = project / "configs/images/resnet_embeddings.yaml"
-    settings = [f"dataset.images={photos}", "evaluation.folds=2"]
+    settings = [f"dataset.images={photos}", "evaluation.folds=3"]
     run = mlrun("train", config, *settings, "-o", "m.joblib", "--json", "-j", 1).json
     assert (len(run["features"]), run["metrics"]["accuracy"]["test"]) == (2048, 1)
     assert mlrun("predict", "m.joblib", *PHOTOS).out == "china\nflower\n"
@@ -86,7 +86,7 @@ def test_a_model_trains_on_embeddings(mlrun, project, photos):
     # The cache goes by content, not by name.
     shutil.copy(photos / "flower/0.jpg", photos / "china/0.jpg")
     X = load_images(DatasetConfig(images=str(photos), embedding=NAME), None).X
-    assert X.iloc[0].equals(X.iloc[2])
+    assert X.iloc[0].equals(X.iloc[3])
 
 
 @needs_vision
@@ -95,7 +95,7 @@ def test_a_local_folder_serves_and_must_not_change(mlrun, library, photos, tmp_p
         part.save_pretrained(tmp_path / "network")
     assert "daisy" in mlrun("label", PHOTOS[1], "--model", "network").out
     Path("c.yaml").write_text(
-        "dataset: {images: photos, embedding: network}\nmodel: ridge\nevaluation: {folds: 2}"
+        "dataset: {images: photos, embedding: network}\nmodel: ridge\nevaluation: {folds: 3}"
     )
     assert mlrun("train", "c.yaml", "-o", "m.joblib", "-j", 1).status == 0
 
