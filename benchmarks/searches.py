@@ -8,7 +8,9 @@ from benchmarks.measure import Failed
 from benchmarks.workload import MLRUN, Bench, Workload, require_close, script
 
 
-def search(bench: Bench, name: str, title: str, target: str, space: dict, **config) -> Workload:
+def search(
+    bench: Bench, name: str, title: str, target: str, space: dict, tolerance: float = 1e-9, **config
+) -> Workload:
     """Both sides get one grid. The script names its own data and pipeline."""
 
     def check(ours: str, theirs: str) -> str:
@@ -18,7 +20,7 @@ def search(bench: Bench, name: str, title: str, target: str, space: dict, **conf
         if found.keys() != expected["scores"].keys():
             raise Failed("the candidates differ.")
         for params, score in expected["scores"].items():
-            require_close(f"the score of {params}", found[params], score)
+            require_close(f"the score of {params}", found[params], score, tolerance)
         if run["tuning"]["best_params"] != expected["best"]:
             raise Failed(f"the winners are {run['tuning']['best_params']} and {expected['best']}.")
         require_close(
@@ -102,6 +104,9 @@ def ridge(bench: Bench) -> Workload:
         "California, degree-4 polynomial; ridge, 50 alphas",
         "6x",
         {"alpha": np.logspace(-3, 4, 50).tolist()},
+        # Ill-conditioned: scikit-learn itself gives an R² of -259.5894284 from a DataFrame and
+        # -259.5894288 from the same numbers in a row-major array, at the smallest alpha.
+        tolerance=1e-6,
         dataset=california(bench),
         preprocessing=["standard_scaler", {"polynomial_features": {"degree": 4}}],
         model="ridge",
