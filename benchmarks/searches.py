@@ -26,7 +26,7 @@ def search(
         require_close(
             "the test score", next(iter(run["metrics"].values()))["test"], expected["test"]
         )
-        gap = max(abs(found[params] - score) for params, score in expected["scores"].items())
+        gap = max(abs(found[key] - s) / max(1, abs(s)) for key, s in expected["scores"].items())
         return f"same winner; {len(found)} scores " + (f"within {gap:.0e}" if gap else "equal")
 
     path = bench.config(**config, tuning={"method": "grid", "space": space})
