@@ -146,7 +146,8 @@ def test_several_targets(train, table):
 def test_class_weights_and_a_tuned_threshold(train, table):
     weights = {"Cardiac": 3, "NonCardiac": 1}
     model = {"name": "logistic_regression", "params": {"class_weight": weights}, "threshold": "f1"}
-    run = train(table, {"target": "label", "features": NUMBERS}, model=model, preprocessing=[])
+    dataset, once = {"target": "label", "features": NUMBERS}, {"protocol": "none"}
+    run = train(table, dataset, model=model, preprocessing=[], evaluation=once)
     plain = ms.TunedThresholdClassifierCV(
         LogisticRegression(class_weight=weights), scoring=make_scorer(f1_score, pos_label="Cardiac")
     ).fit(table[NUMBERS], table.label)

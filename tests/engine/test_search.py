@@ -4,14 +4,16 @@ import pytest
 from scipy import stats
 from sklearn import model_selection as ms
 from sklearn.decomposition import PCA
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import mlrun_cli
+from mlrun_cli.config.loading import load_config
 from mlrun_cli.engine import search
+from mlrun_cli.engine.experiment import prepare
 from mlrun_cli.errors import FitError, InputError
 from mlrun_cli.registry.models import MODELS
 
@@ -38,6 +40,17 @@ def test_a_grid_over_a_step_and_the_model(train, table):
     plain.fit(fit[FEATURES], fit.amount)
     assert scores(run) == pytest.approx(plain.cv_results_["mean_test_score"].tolist(), abs=1e-9)
     assert run.metrics["r2"]["test"] == pytest.approx(plain.score(test[FEATURES], test.amount))
+
+
+def test_a_model_that_works_in_place_does_not_spoil_the_next_candidate(train, table):
+    table[FEATURES] += 5
+    model = {"name": "lasso", "params": {"copy_X": False}}
+    run = train(
+        table, REGRESS, preprocessing=[], model=model, tuning={"space": {"alpha": [0.1] * 30}}
+    )
+    fit = ms.train_test_split(table, random_state=0)[0]
+    expected = ms.cross_val_score(Lasso(0.1), fit[FEATURES], fit.amount, cv=FOLDS).mean()
+    assert scores(run) == pytest.approx([expected] * len(scores(run)))
 
 
 def test_tuning_under_cv_is_nested(train, table):
@@ -175,9 +188,6 @@ def test_compare_ranks_on_training_rows_and_tests_the_winner(train, table):
 def test_the_default_list_names_what_it_skips(config_for):
     rows = MODELS["svm"].max_rows + 1
     big = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 2)), columns=["x", "y"])
-    from mlrun_cli.config.loading import load_config
-    from mlrun_cli.engine.experiment import prepare
-
     experiment = prepare(load_config(config_for(big, {"target": "y"})), compare=True)
     assert "too slow" in experiment.skipped["svm"]
     assert "svm" not in [candidate.label for candidate in experiment.candidates]

@@ -10,8 +10,11 @@ _BROKEN_PIPE = 141
 
 
 def main() -> None:
-    # OpenMP's idle threads spin by default, which makes two runs at once many times slower.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # OpenMP's idle threads spin for long by default, which makes two runs at once many times
+    # slower. Never spinning would make one small boosting fit three times slower.
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+        os.environ.setdefault("GOMP_SPINCOUNT", "300")
     if sys.platform == "linux" and (address := os.environ.get(WARM_VARIABLE)):
         from mlrun_cli.cli.warm_client import call
 

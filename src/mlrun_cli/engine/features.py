@@ -28,6 +28,12 @@ class Features:
     train: Any | None  # The training rows as a saved model would see them, for scoring.
     fitted: tuple[Any, ...] = ()  # None stands for an idle stage.
 
+    def __post_init__(self) -> None:
+        # Candidates share these. An estimator told not to copy its input then copies it anyway.
+        for rows in (self.fit, self.test, self.train):
+            if isinstance(rows, np.ndarray):
+                rows.flags.writeable = False
+
     def query(self) -> Any:
         """Test rows, then training rows: all that is to be predicted, in one call."""
         parts = [part for part in (self.test, self.train) if part is not None]

@@ -76,7 +76,7 @@ class Work:
     @cached_property
     def table(self) -> Any:
         X = self.dataset.X
-        return X.to_numpy() if is_numeric(self.dataset.schema) else X
+        return np.ascontiguousarray(X) if is_numeric(self.dataset.schema) else X
 
 
 def run_task(work: Work, task: Task) -> list[Trial]:

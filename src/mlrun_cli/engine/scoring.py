@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
-from sklearn import metrics
+from sklearn import config_context, metrics
 
 from mlrun_cli.data.schema import Schema
 from mlrun_cli.engine.shortcuts.base import Prediction
@@ -151,7 +151,8 @@ def _internal(function: Callable[..., float], e: Evidence, **options: Any) -> fl
     if function is metrics.silhouette_score and len(labels) > SILHOUETTE_ROWS:
         options |= {"sample_size": SILHOUETTE_ROWS, "random_state": 0}
     X = e.X.toarray() if issparse(e.X) and function is not metrics.silhouette_score else e.X
-    return function(X, labels, **options)
+    with config_context(working_memory=8):  # In MB. Distances in small blocks stay in the cache.
+        return function(X, labels, **options)
 
 
 def _external(function: Callable[..., float], e: Evidence) -> float:
