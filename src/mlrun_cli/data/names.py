@@ -41,7 +41,10 @@ def find_column(name: str, names: Collection[str], key: str) -> str:
     if found is not None:
         return found
     if all(UNNAMED.fullmatch(each) for each in names):
-        hint = f"The file has no header: name its {len(names):,} columns under dataset.columns."
+        hint = (
+            f"The file has no header: name its {len(names):,} columns under dataset.columns "
+            "(on the command line, --columns a,b)."
+        )
     else:
         hint = suggest(name, names)
     raise SettingError(key, f'there is no column "{name}". {hint}')
