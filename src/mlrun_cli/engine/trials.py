@@ -16,8 +16,9 @@ from mlrun_cli.engine.recipes import Recipe, RecipeBuilder
 from mlrun_cli.engine.shortcuts.text_counts import cut_ahead
 from mlrun_cli.errors import InputError, Notice
 
-# From this many cells, even one fit is likely to outlast the start of workers.
-LARGE_CELLS = 20_000
+# From this many cells, even one fit is likely to outlast the start of workers: a fit of trees,
+# kernels or neighbours, and then any fit. Below them, the executor times the first task.
+LARGE_CELLS, HUGE_CELLS = 20_000, 300_000
 
 Pair = tuple[int, int]  # A candidate's place and a fold's.
 
@@ -73,9 +74,7 @@ class Engine:
         limit = config.evaluation.time_limit
         todo = [pair for pair in pairs if pair not in trials]
         tasks = plan(recipes, todo, self.executor.workers, one_fit_a_task=limit is not None)
-        large = math.prod(dataset.X.shape) >= LARGE_CELLS or any(
-            recipe.preprocessing.costly and len(dataset.X) > 1_000 for recipe in recipes.values()
-        )
+        large = any(_surely_slow(recipe, dataset.X.shape) for recipe in recipes.values())
         while tasks:
             running, tasks = tasks, []
             self._report(label, len(trials), len(pairs))
@@ -105,6 +104,13 @@ class Engine:
 
     def quietly(self) -> "Engine":
         return replace(self, compute=replace(self.compute, progress=None))
+
+
+def _surely_slow(recipe: Recipe, shape: tuple[int, int]) -> bool:
+    heavy = recipe.spec.trees or recipe.spec.slow_predict
+    if math.prod(shape) >= (LARGE_CELLS if heavy else HUGE_CELLS):
+        return True
+    return recipe.preprocessing.costly and shape[0] > 1_000
 
 
 def notices_of(trials: Iterable[Trial]) -> list[Notice]:
