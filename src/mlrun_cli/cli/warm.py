@@ -145,7 +145,8 @@ class _Server:
         try:
             die_with(server)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-            os.close(signal.set_wakeup_fd(-1))
+            if (wakeup := signal.set_wakeup_fd(-1)) >= 0:  # Already unset on Python 3.13.
+                os.close(wakeup)
             for other in (listener, exits, *self.calls.values()):
                 other.close()
             status = serve_call(connection, fixed)
