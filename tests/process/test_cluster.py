@@ -83,6 +83,9 @@ def test_data_travels_once_and_a_killed_worker_costs_only_its_task(cluster, tmp_
         for folder in ("first", "second"):
             (tmp_path / folder).mkdir()
             list(executor.map(slow_sum, (str(tmp_path / folder), values), range(4)))
+            # Dask drops spare copies of a result every two seconds; don't leave that to chance.
+            cluster.client.amm.run_once()
+            wait_until(lambda: all(len(at) == 1 for at in cluster.client.who_has().values()))
         moved = cluster.client.run(
             lambda dask_worker: sum(each["total"] for each in dask_worker.transfer_incoming_log)
         )

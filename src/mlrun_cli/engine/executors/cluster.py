@@ -54,7 +54,7 @@ class ClusterExecutor:
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
         self._threads: dict[str, int] = {}  # Of each worker whose versions are checked.
-        self._parts: dict[str, Any] = {}
+        self._parts: dict[str, dict[str | None, Any]] = {}  # Each original, and workers' copies.
         self._seen = time.monotonic()
         try:
             found = client.run_on_scheduler(remote.versions)
@@ -79,8 +79,7 @@ class ClusterExecutor:
         if time_limit is not None:
             problem = "Dask cannot end a running fit. Remove this setting, or --scheduler."
             raise SettingError("evaluation.time_limit", problem)
-        parts = self._send(shared)
-        keys = tuple(part.key for part in parts)
+        keys = self._send(shared)
         waiting = deque(enumerate(tasks))
         running: dict[Any, tuple[int, str]] = {}
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -90,9 +89,8 @@ class ClusterExecutor:
             for worker in list(free.elements())[: len(waiting)]:
                 index, task = waiting.popleft()
                 job = pickle.dumps((remote.versions(), keys, pickle.dumps((function, task))))
-                future = self._submit(
-                    remote.run_task, job, *parts, workers=[worker], allow_other_workers=True
-                )
+                parts = [self._copy(key, worker) for key in keys]
+                future = self._submit(remote.run_task, job, *parts, worker=worker)
                 running[future] = index, worker
                 future.add_done_callback(finished.put)
             try:
@@ -105,7 +103,7 @@ class ClusterExecutor:
             if idle > _POLL_SECONDS and not self._look() and idle > NO_WORKER_SECONDS:
                 raise FitError(f"The cluster at {self._address} has lost all its workers.")
 
-    def _send(self, shared: Any) -> list[Any]:
+    def _send(self, shared: Any) -> tuple[str, ...]:
         """Make `shared` the result of tasks. Unlike scattered data, that outlives any worker."""
         arrays: list[bytes] = []
 
@@ -116,18 +114,28 @@ class ClusterExecutor:
             return False
 
         blobs = [pickle.dumps(shared, protocol=5, buffer_callback=in_band), *arrays]
-        keys = [f"data-{hashlib.sha256(blob).hexdigest()}" for blob in blobs]
+        keys = tuple(f"data-{hashlib.sha256(blob).hexdigest()}" for blob in blobs)
         self._parts = {
-            key: self._parts.get(key) or self._submit(bytes, blob, key=key)
+            key: self._parts.get(key) or {None: self._submit(bytes, blob)}
             for key, blob in dict(zip(keys, blobs, strict=True)).items()
         }
-        return [self._parts[key] for key in keys]
+        return keys
 
-    def _submit(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-        options.setdefault("key", f"mlrun-{os.urandom(12).hex()}")
+    def _copy(self, key: str, worker: str) -> Any:
+        """Dask drops a result's spare replicas, so each worker keeps a result of its own."""
+        held = self._parts[key]
+        if worker not in held:
+            held[worker] = self._submit(bytes, held[None], worker=worker)
+        return held[worker]
+
+    def _submit(
+        self, function: Callable[..., Any], *arguments: Any, worker: str | None = None
+    ) -> Any:
+        key = f"{function.__name__}-{os.urandom(16).hex()}"
+        place = {"workers": [worker], "allow_other_workers": True} if worker else {}
         with warnings.catch_warnings(), self._connected():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(function, *arguments, **options)
+            return self._client.submit(function, *arguments, key=key, **place)
 
     def _outcome(self, future: Any) -> Any:
         from distributed import KilledWorker
