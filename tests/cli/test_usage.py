@@ -173,7 +173,7 @@ def modules_loaded_by(*commands):
     script = (
         "import json, sys; from mlrun_cli.cli.app import run\n"
         "assert not any(run(command) for command in json.loads(sys.argv[1]))\n"
-        "print(); print(*{name.partition('.')[0] for name in sys.modules})"
+        "print(); print(*sys.modules)"
     )
     arguments = [sys.executable, "-c", script, json.dumps(commands, default=str)]
     done = subprocess.run(arguments, capture_output=True, text=True, check=False)
@@ -192,9 +192,29 @@ def test_reading_commands_load_nothing_heavy(iris_run):
 def test_predict_loads_no_config_machinery(iris_run):
     loaded = modules_loaded_by(["predict", iris_run.path, "3.2", "1.1"])
     assert "sklearn" in loaded  # Which imports rich itself.
-    assert not loaded & {"pydantic", "yaml", "matplotlib", "jinja2", "pebble"}
+    assert not loaded & {"pydantic", "yaml", "matplotlib", "jinja2", "pebble", "scipy.stats"}
 
 
 def test_train_loads_no_plotting_or_extras(iris_config, tmp_path):
     loaded = modules_loaded_by(["train", iris_config, "--runs-dir", tmp_path])
     assert not loaded & {"matplotlib", "jinja2", "distributed", "optuna", "lightgbm", "torch"}
+    assert "scipy.stats" not in loaded
+
+
+def test_scipy_stats_works_as_ever_once_it_is_needed():
+    uses = """
+import sklearn.datasets, sklearn.covariance, sklearn.isotonic, sklearn.model_selection
+from sklearn import ensemble, impute, neighbors, preprocessing
+X, y = sklearn.datasets.load_iris(return_X_y=True)
+model = ensemble.HistGradientBoostingClassifier(max_iter=2)
+print(sklearn.model_selection.GridSearchCV(model, {"max_depth": [1, 2]}).fit(X, y).best_score_)
+print(sklearn.covariance.MinCovDet(random_state=0).fit(X).location_)
+print(sklearn.isotonic.check_increasing(X[:, 2], y))
+print(preprocessing.PowerTransformer().fit(X).lambdas_)
+print(neighbors.KNeighborsClassifier().fit(X, y).score(X, y))
+from scipy.stats.mstats import mquantiles
+print(mquantiles(y))
+"""
+    lean = "from mlrun_cli.cli.importing import import_scikit_learn; import_scikit_learn()"
+    ours, plain = (subprocess.check_output([sys.executable, "-c", x + uses]) for x in (lean, ""))
+    assert ours == plain

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from mlrun_cli.cli import options
+from mlrun_cli.cli.importing import import_scikit_learn
 from mlrun_cli.errors import InputError, listing
 from mlrun_cli.files import check_output
 from mlrun_cli.views import terminal
@@ -39,6 +40,7 @@ def predict(
         raise InputError("--json prints its result, so it can't go with --out. Use a .jsonl file.")
     _check_out(out, model, source)
 
+    import_scikit_learn()
     from mlrun_cli.views.rows import show_json_rows, show_rows, show_values
     from mlrun_cli.workflows.predict import load, predict_file, predict_values
 
@@ -79,6 +81,7 @@ def evaluate(
     trust: options.Trust = False,
 ) -> None:
     """Score a saved model on new labelled data."""
+    import_scikit_learn()
     from mlrun_cli.views.outcome import show_evaluation
     from mlrun_cli.workflows.evaluate import evaluate
     from mlrun_cli.workflows.predict import load
@@ -100,6 +103,7 @@ def transform(
         raise InputError("Name one table to transform, with --input FILE.")
     _check_out(out, model, given)
 
+    import_scikit_learn()
     from mlrun_cli.workflows.predict import load, transform_file
 
     with terminal.guarded_output():
@@ -119,6 +123,7 @@ def sample(
     """Draw new rows from a density model."""
     _check_out(out, model, None)
 
+    import_scikit_learn()
     from mlrun_cli.views.rows import show_rows
     from mlrun_cli.workflows.predict import load, sample
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from mlrun_cli.cli import options
+from mlrun_cli.cli.importing import import_scikit_learn
 from mlrun_cli.errors import InputError, Notice, counted, listing
 from mlrun_cli.files import check_folder, check_output
 from mlrun_cli.views import terminal
@@ -69,6 +70,7 @@ def report(
     if plots:
         check_folder(plots)
 
+    import_scikit_learn()
     from mlrun_cli.views.report.page import write_page, write_plots
 
     if run:

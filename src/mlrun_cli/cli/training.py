@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from mlrun_cli.cli import options
+from mlrun_cli.cli.importing import import_scikit_learn
 from mlrun_cli.errors import FitError, InputError
 from mlrun_cli.views import terminal
 from mlrun_cli.views.outcome import show_check, show_run
@@ -42,6 +43,7 @@ def train(
 
     Example: mlrun train configs/svm_iris.yaml model.params.C=10 -o model.joblib
     """
+    import_scikit_learn()
     from mlrun_cli.workflows.train import train
 
     changes = [*(["stream=true"] if stream else []), *(overrides or [])]
@@ -82,6 +84,7 @@ def compare(
     if not is_config and not target:
         raise InputError(f"Name the column of {source} to predict, with --target COLUMN.")
 
+    import_scikit_learn()
     from mlrun_cli.workflows.describe import data_config
     from mlrun_cli.workflows.train import compare
 
@@ -147,6 +150,7 @@ def sweep(
             terminal.write("".join(f"{shlex.join(each)}\n" for each in planned))
         return
 
+    import_scikit_learn()
     with _computing(jobs, scheduler, no_shortcuts) as compute:
         results = sweep(configs, overrides, runs_dir=runs_dir, compute=compute)
     runs = [each.run for each in results if each.run]
@@ -173,6 +177,7 @@ def check(
     config: options.ConfigFile, overrides: options.Overrides = None, as_json: options.AsJson = False
 ) -> None:
     """Check a config and its data, without fitting."""
+    import_scikit_learn()
     from mlrun_cli.workflows.train import check
 
     changes = overrides or []

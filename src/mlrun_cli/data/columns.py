@@ -25,7 +25,17 @@ from mlrun_cli.data.numbers import (
     read_numbers,
 )
 from mlrun_cli.data.schema import Column
-from mlrun_cli.data.table import Table, as_text, is_numeric, is_text, matches, quoted, to_numpy
+from mlrun_cli.data.table import (
+    Table,
+    as_text,
+    chunks_of,
+    encoded,
+    is_numeric,
+    is_text,
+    matches,
+    quoted,
+    to_numpy,
+)
 from mlrun_cli.errors import Notice, counted, listing
 
 if TYPE_CHECKING:
@@ -107,8 +117,8 @@ def learn_column(
         if values is not None and not _are_codes(cells, values):
             return _as_numbers(table, name, Numbers(values), may_identify)
         sample = _sample(as_text(cells), missing)
-        if sum(bool(_DIGIT.search(text)) for text in sample) * 2 > len(sample):
-            if dates.looks_like_dates(pa.array(sample)).mean() >= 0.8:
+        if _mean(sample, [bool(_DIGIT.search(text)) for text in sample]) > 0.5:
+            if _mean(sample, dates.looks_like_dates(pa.array(list(sample)))) >= 0.8:
                 kind = "date"
             elif numbers := _meant_as_numbers(table, name, sample, missing):
                 return _as_numbers(table, name, numbers, may_identify)
@@ -123,7 +133,7 @@ def learn_column(
         column = replace(column, day_first=day_first, date_format=date_format)
     elif kind != "text":
         separator = _item_separator(cells) if kind == "set" else None
-        cells = pc.dictionary_encode(as_text(cells))  # Once, for both counting and reading.
+        cells = encoded(cells)  # Once, for both counting and reading.
         table = replace(table, columns={name: cells})
         levels, merged = learn_levels(count_values(cells, missing, separator))
         column = replace(column, levels=list(levels), item_separator=separator or "|")
@@ -134,29 +144,36 @@ def learn_column(
     return Learned(replace(column, missing=int(pd.isna(values).sum())), values, tuple(notices))
 
 
-def _sample(cells: Any, missing: list[str]) -> list[str]:
+def _sample(cells: Any, missing: list[str]) -> Counter[str]:
     """Cells that are filled in, whatever type the column turns out to have."""
-    for limit in (_SAMPLE, len(cells)):
-        step = max(1, len(cells) // max(limit, 1))
-        spread = (
-            cells.to_pylist()
-            if step == 1
-            else [cells[at].as_py() for at in range(0, len(cells), step)]
-        )
-        texts = (text.strip() for text in spread if text)
-        sample = [text for text in texts if text.lower() not in MISSING and text not in missing]
-        if len(sample) >= 10 or step == 1:
+    for step in dict.fromkeys((max(1, len(cells) // _SAMPLE), 1)):
+        sample: Counter[str] = Counter()
+        start = 0
+        for chunk in chunks_of(cells):
+            texts, counts = chunk[-start % step :: step].drop_null().value_counts().flatten()
+            for text, count in zip(texts.to_pylist(), counts.to_pylist(), strict=True):
+                if text.strip().lower() not in MISSING and text.strip() not in missing:
+                    sample[text.strip()] += count
+            start += len(chunk)
+        if sample.total() >= 10:
             break
     return sample
 
 
+def _mean(sample: Counter[str], values: Any) -> float:
+    """Over the sampled cells, from a value for each different text."""
+    return float(np.dot(values, list(sample.values())) / max(sample.total(), 1))
+
+
 def _meant_as_numbers(
-    table: Table, name: str, sample: list[str], missing: list[str]
+    table: Table, name: str, sample: Counter[str], missing: list[str]
 ) -> Numbers | None:
     cells = table.columns[name]
+    if _mean(sample, [text[0].isalpha() for text in sample]) > 0.6:
+        return None
     if len(cells) > 10 * _SAMPLE:
-        trial = read_numbers(pa.array(sample), None)
-        if trial.unreadable is not None and trial.unreadable.mean() > 0.6:
+        trial = read_numbers(pa.array(list(sample)), None)
+        if trial.unreadable is not None and _mean(sample, trial.unreadable) > 0.6:
             return None
     numbers = read_numbers(cells, table.decimal, missing)
     values, read = numbers.values, ~np.isnan(numbers.values)
@@ -224,22 +241,19 @@ def named_like_id(name: str) -> bool:
     return bool(_ID_NAME.fullmatch(name[-100:]))
 
 
-def _never_repeats(name: str, cells: Any, sample: list[str]) -> bool:
-    if len(set(sample)) < 0.95 * len(sample) or len(sample) < (2 if named_like_id(name) else 20):
+def _never_repeats(name: str, cells: Any, sample: Counter[str]) -> bool:
+    if len(sample) < 0.95 * sample.total() or sample.total() < (2 if named_like_id(name) else 20):
         return False
     return bool(pc.count_distinct(cells).as_py() >= 0.95 * (len(cells) - cells.null_count))
 
 
-def _kind_of_words(sample: list[str]) -> ColumnType:
-    different = set(sample)
-    if not different:
-        return "category"
-    if sum("|" in text for text in different) * 5 >= len(different):
-        items = [item.strip() for text in different for item in text.split("|")]
+def _kind_of_words(sample: Counter[str]) -> ColumnType:
+    if sum("|" in text for text in sample) * 5 >= len(sample):
+        items = [item.strip() for text in sample for item in text.split("|")]
         if len(set(items)) < len(items) and sum(map(len, items)) < 30 * len(items):
             return "set"
-    words = sum(len(text.split()) for text in sample) / len(sample)
-    mostly_different = len(different) > 0.8 * len(sample)
+    words = _mean(sample, [len(text.split()) for text in sample])
+    mostly_different = len(sample) > 0.8 * sample.total()
     return "text" if words >= 5 or (words >= 2.5 and mostly_different) else "category"
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlrun_cli.data.numbers import MISSING
+from mlrun_cli.data.numbers import LETTERS, MISSING
 from mlrun_cli.data.table import Table, distinct, is_text, matches, to_numpy
 
 _TIME = r"(?:,?[T ] *\d\d?:\d\d.*)?"
@@ -18,7 +18,8 @@ _YEAR_LAST = rf"^(\d\d?)[-/.](\d\d?)[-/.](\d{{4}}|\d\d)({_TIME})$"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _NAMED = (
-    rf"(?:\pL{{3,9}},? )?(?:{_DAY}[- /]{_MONTH}|{_MONTH}[- /]{_DAY}),?[- /](?:\d{{4}}|\d\d){_TIME}"
+    rf"(?:[{LETTERS}]{{3,9}},? )?"
+    rf"(?:{_DAY}[- /]{_MONTH}|{_MONTH}[- /]{_DAY}),?[- /](?:\d{{4}}|\d\d){_TIME}"
     rf"|{_MONTH}[- ]\d{{4}}"
 )
 _ANY = rf"^(?:{_YEAR_FIRST}|{_NAMED})$|{_YEAR_LAST}"

@@ -147,7 +147,7 @@ def stack(columns: list[Column], values: list[Any]) -> np.ndarray:
     return arrays[0] if len(arrays) == 1 else np.column_stack(arrays)
 
 
-def positive_class(given: str | None, targets: list[Column], y: np.ndarray | None) -> Label | None:
+def positive_class(given: str | None, targets: list[Column], y: Any) -> Label | None:
     classes = targets[0].levels if len(targets) == 1 else []
     if len(classes) != 2 or y is None:
         if given is not None:

@@ -75,7 +75,9 @@ def learn_dataset(
         targets=targets,
         id=roles.single.get("id"),
         weight=roles.single.get("weight"),
-        positive_class=labels.positive_class(config.positive_class, targets, y),
+        positive_class=labels.positive_class(
+            config.positive_class, targets, next(iter(values), None)
+        ),
         derive=roles.derive,
         formula_only=roles.formula_only,
         label_formulas=roles.label_formulas,

@@ -10,13 +10,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlrun_cli.data.table import Table, as_text, distinct, is_numeric, is_text, matches, to_numpy
+from mlrun_cli.data.table import (
+    Table,
+    as_text,
+    distinct,
+    is_numeric,
+    is_text,
+    joined,
+    matches,
+    to_numpy,
+)
 
 MISSING = frozenset(
     {"", "?", "na", "n/a", "n.a.", "nan", "<na>", "nat", "null", "none", "\\n"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
 CURRENCIES = "$€£¥₹"
+# The alphabets' ranges. Arrow compiles a pattern for each column, and \pL takes milliseconds.
+LETTERS = r"a-zA-ZÀ-ÖØ-öø-\x{1fff}\x{3040}-\x{d7af}"
 
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _WHOLE = r"\d+|[1-9]\d{0,2}(?:[ '’]\d{3})+"
@@ -25,7 +36,7 @@ _WITH_COMMA = rf"(?:(?:{_WHOLE}|[1-9]\d{{0,2}}(?:\.\d{{3}})+)(?:,\d+)?|,\d+){_EX
 _PARTS = (
     rf"^(?P<sign>[-+(]?) ?(?P<before>[{CURRENCIES}]?) ?(?P<inner>[-(]?)"
     rf"(?P<digits>{_WITH_POINT}|{_WITH_COMMA})(?P<close>[-)]?)"
-    rf" ?(?P<after>[{CURRENCIES}%]|[°\pL][\pL/]{{0,11}}(?:[23]\b)?|)(?P<end>\)?)$"
+    rf" ?(?P<after>[{CURRENCIES}%]|[°{LETTERS}][{LETTERS}/]{{0,11}}(?:[23]\b)?|)(?P<end>\)?)$"
 )
 _SIGNS = {"": 1.0, "+": 1.0, "-": -1.0, "()": -1.0}
 _PROBE = 32
@@ -116,10 +127,7 @@ def decimal_marks(table: Table) -> set[str]:
     """The marks used by numbers near the top that can be read in only one way."""
     texts = [cells for cells in table.columns.values() if is_text(cells)][:_SAMPLE_CELLS]
     rows = _SAMPLE_CELLS // max(len(texts), 1)
-    heads = [cells[:rows] for cells in texts]
-    sample = pa.chunked_array(
-        [chunk for head in heads for chunk in getattr(head, "chunks", [head])], pa.string()
-    ).combine_chunks()
+    sample = joined((cells[:rows] for cells in texts), pa.string()).combine_chunks()
     if not pc.any(pc.match_substring(sample, ",")).as_py():
         return {"."} if matches(sample, r"^[-+ ]*(\d*\.(\d\d?|\d{4,})|0?\.\d+) *$").any() else set()
     sample = pc.replace_substring_regex(sample, rf"^[-+−( {CURRENCIES}]+|\D+$|[\pZ]", "")

@@ -147,8 +147,9 @@ def _only_data(tables: Iterator[Table], notices: list[Notice]) -> Iterator[Table
 def _repeated_headers(table: Table) -> np.ndarray:
     same = np.full(len(table), len(table.columns) > 1 and all(map(is_text, table.columns.values())))
     for name, cells in table.columns.items():
-        if same.any():
-            same &= to_numpy(pc.equal(cells, name).fill_null(False))
+        if not same.any():
+            break
+        same &= to_numpy(pc.equal(cells, name).fill_null(False))
     return same
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -119,22 +120,35 @@ def as_text(cells: Any) -> Any:
 
 
 def to_numpy(cells: Any) -> np.ndarray:
-    if len(chunks := getattr(cells, "chunks", ())) > 1 and is_numeric(cells):
+    if len(chunks := chunks_of(cells)) > 1 and is_numeric(cells):
         return np.concatenate([to_numpy(chunk) for chunk in chunks])  # Faster than Arrow's own.
     values: np.ndarray = cells.to_numpy(zero_copy_only=False)
     return values
+
+
+def chunks_of(cells: Any) -> list[Any]:
+    return list(getattr(cells, "chunks", [cells]))
+
+
+def joined(parts: Iterable[Any], kind: Any) -> Any:
+    return pa.chunked_array([chunk for part in parts for chunk in chunks_of(part)], kind)
 
 
 def matches(cells: Any, pattern: str) -> np.ndarray:
     return to_numpy(pc.match_substring_regex(cells, pattern).fill_null(False))
 
 
+def encoded(cells: Any) -> Any:
+    """As one dictionary array of text, which takes no time if it is one already."""
+    cells = cells if pa.types.is_dictionary(cells.type) else pc.dictionary_encode(as_text(cells))
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
 def distinct(cells: Any) -> tuple[Any, np.ndarray]:
     """The different texts, and each cell's position among them. A null comes after them all."""
-    encoded = cells if pa.types.is_dictionary(cells.type) else pc.dictionary_encode(as_text(cells))
-    if isinstance(encoded, pa.ChunkedArray):
-        encoded = encoded.combine_chunks()
-    return encoded.dictionary, to_numpy(encoded.indices.fill_null(len(encoded.dictionary)))
+    cells = encoded(cells)
+    codes = cells.indices.fill_null(len(cells.dictionary)) if cells.null_count else cells.indices
+    return cells.dictionary, to_numpy(codes)
 
 
 def check_size(source: str, rows: int, columns: int, size: int = 0) -> None:
@@ -157,9 +171,7 @@ def concatenate(tables: list[Table]) -> Table:
         if len({part.type for part in parts}) > 1:
             common = pa.float64() if all(map(is_numeric, parts)) else pa.string()
             parts = [_cast(part, common, first.decimal) for part in parts]
-        columns[name] = pa.chunked_array(
-            [chunk for part in parts for chunk in getattr(part, "chunks", [part])], parts[0].type
-        )
+        columns[name] = joined(parts, parts[0].type)
     lines = np.concatenate([table.lines for table in tables])
     return replace(first, columns=columns, lines=lines, notices=tables[-1].notices)
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from scipy import stats
 from sklearn.model_selection import ParameterSampler
 
 from mlrun_cli.config.experiment import ModelConfig, StepConfig, TuningConfig
@@ -69,6 +68,8 @@ def _random_points(space: Mapping[str, Any], trials: int, seed: int) -> list[dic
             return grid_values(spec)
         if dimension.kind == "int":
             return range(int(dimension.low), int(dimension.high) + 1)
+        from scipy import stats
+
         if dimension.kind == "log":
             return stats.loguniform(dimension.low, dimension.high)
         return stats.uniform(dimension.low, dimension.high - dimension.low)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import stats
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
@@ -94,7 +93,7 @@ def _selection(selector: Any, names: np.ndarray) -> list[dict[str, Any]]:
             if scores is None and hasattr(inner, "coef_"):
                 scores = abs(np.atleast_2d(inner.coef_)).sum(axis=0)  # type: ignore[union-attr]
         merit = kept * 1.0 if scores is None else np.nan_to_num(scores, nan=-np.inf)
-        ranks = stats.rankdata(-merit, method="min")
+        ranks = np.searchsorted(np.sort(-merit), -merit) + 1  # Equals share the best rank.
     return [
         {
             "feature": names[i],

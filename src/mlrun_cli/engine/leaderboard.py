@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtr
 
 from mlrun_cli.engine.baseline import baseline_scores
 from mlrun_cli.engine.candidates import Candidate
@@ -68,7 +68,7 @@ def corrected_p_value(differences: np.ndarray, folds: Sequence[Fold]) -> float |
     variance = differences.var(ddof=1) * (1 / len(folds) + overlap)
     if not variance:
         return float(not differences.any())
-    return float(2 * stats.t.sf(abs(differences.mean()) / np.sqrt(variance), len(folds) - 1))
+    return float(2 * stdtr(len(folds) - 1, -abs(differences.mean()) / np.sqrt(variance)))
 
 
 def _row(entry: Entry) -> dict[str, Any]:
