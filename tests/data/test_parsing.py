@@ -100,6 +100,28 @@ def test_a_row_of_markers_is_still_a_row(load, write, small_blocks):
     assert len(read(schema, write("a,b\n" + "1.5,2\nNA,NA\n" * 100))) == 200
 
 
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_a_row_of_blanks_keeps_its_place(load, write, small_blocks, separator):
+    schema = load("a,b,y\n1,2,p\n3,4,q\n").schema
+    frame = pd.DataFrame({"a": np.arange(600.0), "b": 1.0})
+    frame.loc[[0, 7, *range(150, 590)]] = np.nan
+    lines = frame.to_csv(index=False, sep=separator).splitlines()
+    text = "\n".join([*lines[:5], "", " ", *lines[5:], *[separator] * 400])
+    pd.testing.assert_frame_equal(read(schema, write(text)), frame)
+
+
+def test_numbers_in_memory_read_as_their_file_does(load, write):
+    schema = load("a,b,y\n1,2,p\n3,4,q\n").schema
+    frame = pd.DataFrame({"b": pd.array([1, None, 3]), "extra": "x", "a": [0.5, 1, np.nan]})
+    expected = read(schema, write(frame.to_csv(index=False)))
+    for rows in (frame.set_axis([9, 9, 2]), expected.to_numpy(), expected.astype("float32")):
+        pd.testing.assert_frame_equal(read(schema, rows, batch_rows=2), expected)
+    with pytest.raises(InputError, match='row 2, column "a": "inf" is not a finite'):
+        read(schema, frame.assign(a=[0, np.inf, 1]))
+    with pytest.raises(InputError, match="has no header and 3 columns"):
+        read(schema, np.ones((2, 3)))
+
+
 def test_a_file_without_a_header_follows_the_training_file(load, write):
     schema = load("p,1,2\nq,3,4\n", columns=["y", "a", "b"]).schema
     for content in ("p,5,6\n", "5,6\n", "b,a\n6,5\n"):

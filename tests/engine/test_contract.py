@@ -67,3 +67,13 @@ def test_step(train, mixed, tmp_path, name, task):
         evaluation={"test_size": 0.2},
     )
     check_round_trip(run, mixed, tmp_path)
+
+
+@pytest.mark.parametrize("name", [name for name, spec in STEPS.items() if spec.takes != "text"])
+def test_step_on_numbers_that_it_may_not_write_to(train, mixed, tmp_path, name):
+    """A derived column leaves the rows in one shared array, stored by column."""
+    roles = {"target": "grade", "features": FEATURES[:2], "derive": {"ratio": "area / age"}}
+    steps = [{name: {"percentile": 50}} if name == "select_percentile" else name]
+    run = train(mixed, roles, preprocessing=steps, model="ridge", evaluation={"test_size": 0.2})
+    plain = joblib.load(run.model_path).predict(mixed[FEATURES[:2]])
+    assert mlrun_cli.load(run.path).predict(mixed).prediction.tolist() == plain.tolist()

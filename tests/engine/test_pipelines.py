@@ -19,7 +19,7 @@ from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardSca
 from sklearn.svm import SVR
 
 import mlrun_cli
-from mlrun_cli.errors import InputError
+from mlrun_cli.errors import FitError, InputError
 
 FOLDS = ms.KFold(5, shuffle=True, random_state=0)
 NUMBERS = ["a", "b", "c"]
@@ -166,6 +166,30 @@ def test_an_svm_needs_calibration_for_probabilities(train, table):
     assert largest.tolist() == ("proba_" + predicted.prediction).tolist()
 
 
+def test_a_descent_that_diverges_is_an_error_and_its_remedy_works(train, table):
+    frame, roles = table.assign(a=table.a * 90), {"target": "amount", "features": NUMBERS}
+    with pytest.raises(FitError, match=r"Lower eta0 from 0\.01, to 0\.0001"):
+        train(frame, roles, model="sgd", preprocessing=[])
+    model = {"name": "sgd", "params": {"eta0": 0.0001}}
+    assert train(frame, roles, model=model, preprocessing=[]).metrics["r2"]["test"] > 0
+
+
+def test_predicting_from_python_warns_of_unseen_categories(train, mixed):
+    run = train(mixed, {"target": "price", "features": ["area", "colour"]}, model="ridge")
+    with pytest.warns(UserWarning, match=r'"colour".*"mauve" \(1\)'):
+        mlrun_cli.load(run.path).predict([[50, "mauve"]])
+
+
+@pytest.mark.parametrize("command", [["predict", "--proba"], ["transform"]])
+def test_a_header_alone_gets_a_header_back(train, mixed, mlrun, command):
+    run = train(mixed, {"target": "grade", "drop": ["price"]}, model="logistic_regression")
+    whole, none = (
+        mlrun(*command, run.path, "--input", "-", stdin=rows.to_csv(index=False))
+        for rows in (mixed, mixed[:0])
+    )
+    assert (none.status, none.out) == (0, whole.out.splitlines(keepends=True)[0])
+
+
 def test_a_huge_polynomial_is_refused_by_size(train):
     wide = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 101))).add_prefix("x")
     steps = [{"polynomial_features": {"degree": 6}}]
@@ -183,7 +207,9 @@ def test_a_tree_treats_an_unseen_category_as_a_rare_one(train):
     common = [(f"c{n:02}", "no") for n in range(25) for _ in range(8)]
     frame = pd.DataFrame(common + [(f"c{n:02}x", "yes") for n in range(24)], columns=["code", "y"])
     run = train(frame, {"target": "y", "types": {"code": "category"}}, model="decision_tree")
-    assert mlrun_cli.load(run.path).predict([["a"], ["c07"]]).prediction.tolist() == ["yes", "no"]
+    with pytest.warns(UserWarning, match="not seen in training"):
+        predicted = mlrun_cli.load(run.path).predict([["a"], ["c07"]])
+    assert predicted.prediction.tolist() == ["yes", "no"]
 
 
 def test_many_categories_are_encoded_within_a_bound(train):
@@ -257,7 +283,8 @@ def test_real_tables_need_only_a_path_a_target_and_a_model(
     assert run.record["rows"] == rows
     assert first["test"] > first["baseline"] + 0.15
     if target == "Survived":
-        predicted = mlrun_cli.load(run.path).predict(shared_data / "titanic/test.csv")
+        with pytest.warns(UserWarning, match="not seen in training"):
+            predicted = mlrun_cli.load(run.path).predict(shared_data / "titanic/test.csv")
         assert (len(predicted), set(predicted.prediction)) == (418, {0, 1})
 
 

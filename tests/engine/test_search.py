@@ -1,9 +1,12 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import model_selection as ms
 from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectKBest, f_regression, mutual_info_regression
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor
@@ -40,6 +43,24 @@ def test_a_grid_over_a_step_and_the_model(train, table):
     plain.fit(fit[FEATURES], fit.amount)
     assert scores(run) == pytest.approx(plain.cv_results_["mean_test_score"].tolist(), abs=1e-9)
     assert run.metrics["r2"]["test"] == pytest.approx(plain.score(test[FEATURES], test.amount))
+
+
+@pytest.mark.parametrize("functions", [["mutual_info"], ["mutual_info", "f_regression"]])
+def test_columns_are_scored_once_for_every_size_of_selection(train, table, monkeypatch, functions):
+    fits, fit = [], SelectKBest.fit
+    monkeypatch.setattr(SelectKBest, "fit", lambda *given: fits.append(1) or fit(*given))
+    space = {"select_k_best.k": [1, 2, 3], "select_k_best.score_func": functions}
+    run = train(
+        table, REGRESS, preprocessing=["select_k_best"], model="ridge", tuning={"space": space}
+    )
+    assert len(functions) > 1 or len(fits) == 5 + 1
+
+    plain = [partial(mutual_info_regression, random_state=0), f_regression][: len(functions)]
+    grid = {"selectkbest__k": [1, 2, 3], "selectkbest__score_func": plain}
+    rows, _ = ms.train_test_split(table, random_state=0)
+    expected = ms.GridSearchCV(make_pipeline(SelectKBest(), Ridge()), grid, cv=FOLDS)
+    expected.fit(rows[FEATURES], rows.amount)
+    assert scores(run) == pytest.approx(expected.cv_results_["mean_test_score"], abs=1e-12)
 
 
 def test_a_model_that_works_in_place_does_not_spoil_the_next_candidate(train, table):

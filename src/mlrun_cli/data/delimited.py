@@ -55,7 +55,7 @@ def read_delimited(
     above = sample[layout.skip][0] if layout.skip < len(sample) else _head(first).count("\n")
     first = b"".join(first.split(b"\n", above)[above:])
 
-    parser = _Parser(source, separator, layout)
+    parser = _Parser(source, separator, layout, request.keeps_places)
     top = parser(first, line + above)
     decimal = choose_decimal(top, request, "." if separator == "," else None)
     top, line = replace(top, decimal=decimal), line + above + _count_lines(first)
@@ -205,11 +205,20 @@ class _Parser:
     source: str
     separator: str
     layout: Layout
+    keeps_places: bool
     decimal: str | None = None
     # Of the columns that have held only plain numbers so far.
     types: dict[str, Any] = field(default_factory=dict)
 
     def __call__(self, block: bytes, line: int) -> Table:
+        table = self._parse(block, line)
+        if not (self.keeps_places and (empty := table.empty_rows()).any()):
+            return table
+        texts = block.split(b"\n")  # Bare separators are a row of blanks; a blank line is none.
+        kept = [at for at in table.lines[empty] if texts[at - line].strip(b" ")]
+        return replace(table, kept_lines=kept)
+
+    def _parse(self, block: bytes, line: int) -> Table:
         has_quotes = b'"' in block
         if self.separator == " " and not has_quotes:
             block = b"".join(b" ".join(each.split()) + b"\n" for each in block.splitlines())

@@ -30,6 +30,11 @@ def read_rows(
     if schema.image is not None:
         yield _read_images(schema, [source] if isinstance(source, str | Path) else source, labelled)
         return
+    if not labelled and (X := _ready_numbers(schema, source)) is not None:
+        for start in range(0, len(X), batch_rows):
+            rows = np.arange(start, min(start + batch_rows, len(X))) + 1
+            yield Dataset(schema, X.iloc[start : start + batch_rows], None, "the data", "", rows)
+        return
     reader = RowReader(schema, labelled=labelled)
     held = None
     for table in gathered(read_tables(source, reader.request), batch_rows):
@@ -39,6 +44,28 @@ def read_rows(
             held = reader(table.slice(start, start + batch_rows))
     if held is not None:
         yield replace(held, notices=[*table.notices, *reader.notices()])
+
+
+def _ready_numbers(schema: Schema, rows: Any) -> pd.DataFrame | None:
+    """Numbers in memory that need no parsing, which would take longer than predicting them."""
+    names = schema.feature_names
+    if schema.reading.missing or any(column.type != "number" for column in schema.features):
+        return None
+    if isinstance(rows, pd.DataFrame):
+        given = rows.columns.tolist()
+        if schema.id or not set(names) <= set(given) or len(set(given)) < len(given):
+            return None
+        rows = rows if given == names else rows[names]
+        if any(kind.kind not in "fiu" for kind in set(rows.dtypes)):
+            return None
+        values = rows.to_numpy(float, na_value=np.nan)
+    elif type(rows) is np.ndarray and rows.dtype.kind in "fiu" and not schema.reading.columns:
+        values = rows.astype(float, copy=False)
+    else:
+        return None
+    if values.shape[1:] != (len(names),) or not len(values) or np.isinf(values).any():
+        return None
+    return pd.DataFrame(values, columns=names, copy=False)
 
 
 def parse_values(schema: Schema, values: list[str]) -> Dataset:
@@ -126,7 +153,8 @@ class RowReader:
         schema = self.schema
         texts = [each.name for each in schema.features + schema.targets if each.type != "number"]
         verbatim = filter(None, (*texts, schema.id, schema.label_set))
-        return Request(schema.reading, tuple(self.needed), tuple(verbatim), inherited=True)
+        names, predicts = tuple(self.needed), not self.labelled
+        return Request(schema.reading, names, tuple(verbatim), True, keeps_places=predicts)
 
     def __call__(self, table: Table) -> Dataset:
         return self.read(self.by_name(table))[0]

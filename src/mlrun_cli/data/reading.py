@@ -116,15 +116,13 @@ def _by_format(stream: Any, name: str, request: Request, notices: list[Notice]) 
 
 def _only_data(tables: Iterator[Table], notices: list[Notice]) -> Iterator[Table]:
     """Leave out empty rows, totals, and the headers of files that were joined end to end."""
-    held, gaps, trailing, headers = None, 0, 0, 0
-    for table in tables:
-        if (repeats := _repeated_headers(table)).any():
-            table, headers = table.filter(~repeats), headers + int(repeats.sum())
-        empty = table.empty_rows()
-        if empty.any():
-            table = table.filter(~empty)
-        run = int(empty[::-1].argmin()) if len(table) else len(empty) + trailing
-        gaps, trailing = gaps + trailing + int(empty.sum()) - run, run
+    held, gaps, headers = None, 0, 0
+    for table, empty in _up_to_last_row(tables):
+        skipped = empty & ~np.isin(table.lines, table.kept_lines) if empty.any() else empty
+        repeats = _repeated_headers(table)
+        gaps, headers = gaps + int(skipped.sum()), headers + int(repeats.sum())
+        if skipped.any() or repeats.any():
+            table = table.filter(~(skipped | repeats))
         if held is None or len(table):
             if held is not None:
                 yield held
@@ -140,8 +138,23 @@ def _only_data(tables: Iterator[Table], notices: list[Notice]) -> Iterator[Table
         notices.append(Notice("header", message))
     if _ends_with_totals(held):
         notices.append(Notice("totals", f"{held.place(-1)}: skipped a row of totals."))
-        held = held.slice(0, len(held) - 1)
+        held, _ = next(_up_to_last_row(iter([held.slice(0, len(held) - 1)])))
     yield held
+
+
+def _up_to_last_row(tables: Iterator[Table]) -> Iterator[tuple[Table, np.ndarray]]:
+    """Each table and which of its rows are empty, without the empty rows below all the data."""
+    waiting: list[tuple[Table, np.ndarray]] = []
+    for table in tables:
+        empty = table.empty_rows()
+        end = 0 if empty.all() else len(empty) - int(empty[::-1].argmin())
+        if end:
+            yield from waiting
+            waiting.clear()
+        if end < len(table):
+            waiting.append((table.slice(end, len(table)), empty[end:]))
+            table = table.slice(0, end)
+        yield table, empty[:end]
 
 
 def _repeated_headers(table: Table) -> np.ndarray:

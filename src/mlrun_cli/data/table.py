@@ -33,6 +33,8 @@ class Request:
     verbatim: tuple[str, ...] = ()
     # The options describe the training file, not this one: they only settle what is in doubt.
     inherited: bool = False
+    # Answers will be set beside the rows, so a row of blank cells must keep its place.
+    keeps_places: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class Table:
     target: list[str] = field(default_factory=list)
     absent_is_zero: bool = False
     notices: list[Notice] = field(default_factory=list)
+    # The lines of empty rows that stay if data follows them.
+    kept_lines: list[int] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -154,6 +154,11 @@ def fill_blanks(block: Block) -> None:
         block.may_be_blank = False
 
 
+def on_a_copy(transformer: Any) -> Pipeline:
+    copy = FunctionTransformer(np.copy, feature_names_out="one-to-one")
+    return Pipeline([("copy", copy), ("step", transformer)])
+
+
 def densify(block: Block) -> None:
     if block.sparse:
         everything = ("all", "passthrough", slice(0, None))

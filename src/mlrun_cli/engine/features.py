@@ -13,6 +13,7 @@ from mlrun_cli.data.dataset import Dataset
 from mlrun_cli.engine.inner_splits import respect_splits
 from mlrun_cli.engine.preprocessing import MAX_DENSE_CELLS, Stage
 from mlrun_cli.engine.recipes import Recipe
+from mlrun_cli.engine.shortcuts.selection import resized
 from mlrun_cli.engine.shortcuts.text_counts import ordinary, share_tokens
 from mlrun_cli.errors import FitError
 from mlrun_cli.registry.tasks import SUPERVISED
@@ -66,9 +67,10 @@ class FoldFeatures:
         stages = recipe.preprocessing.stages
         for depth, (key, stage) in enumerate(zip(recipe.stage_keys, stages, strict=True)):
             if depth >= len(self._path) or self._path[depth][0] != key:
+                earlier = self._path[depth][1].fitted[-1] if 0 < depth < len(self._path) else None
                 del self._path[depth:]
                 before = self._path[-1][1] if depth else self._start(recipe)
-                self._path.append((key, self._advance(before, stage)))
+                self._path.append((key, self._advance(before, stage, earlier)))
         return self._path[len(stages) - 1][1]
 
     def pipeline(self, recipe: Recipe, model: Any) -> Pipeline:
@@ -106,7 +108,8 @@ class FoldFeatures:
     def _take(self, rows: np.ndarray | None) -> Any:
         return None if rows is None else self._table.take(rows, axis=0)
 
-    def _advance(self, before: Features, stage: Stage) -> Features:
+    def _advance(self, before: Features, stage: Stage, earlier: Any) -> Features:
+        """`earlier` is what the last recipe fitted on `before`, if anything."""
         if stage.idle:
             return replace(before, fitted=(*before.fitted, None))
         if stage.name == "dense" and np.prod(before.fit.shape) > MAX_DENSE_CELLS:
@@ -115,11 +118,12 @@ class FoldFeatures:
                 f"{height:,} rows by {width:,} columns must be dense here, and the limit is "
                 f"{MAX_DENSE_CELLS:,} cells. Add truncated_svd, or set max_features."
             )
-        copy = share_tokens if self._shortcuts else clone
-        transformer = respect_splits(
-            copy(stage.transformer), self._dataset, before.rows, self._seed
-        )
-        fit = transformer.fit_transform(before.fit, training_target(self._dataset, before.rows))
+        if self._shortcuts and (transformer := resized(earlier, stage.transformer)):
+            fit = transformer.transform(before.fit)
+        else:
+            fresh = (share_tokens if self._shortcuts else clone)(stage.transformer)
+            transformer = respect_splits(fresh, self._dataset, before.rows, self._seed)
+            fit = transformer.fit_transform(before.fit, training_target(self._dataset, before.rows))
 
         def transform(rows: Any) -> Any:
             if rows is before.fit and stage.repeatable:

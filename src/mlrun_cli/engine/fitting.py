@@ -1,22 +1,20 @@
 """What a worker does: one task of the plan, from rows to scores."""
 
-import math
 import threading
 import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import joblib
 import numpy as np
 from sklearn.base import clone
 
 from mlrun_cli.data.dataset import Dataset
 from mlrun_cli.engine import library_messages, predicting
-from mlrun_cli.engine.executors.budget import limit_threads, threads
+from mlrun_cli.engine.executors.budget import joblib_threads, limit_threads, threads
 from mlrun_cli.engine.features import Features, FoldFeatures, training_target
 from mlrun_cli.engine.folds import Fold
 from mlrun_cli.engine.inner_splits import respect_splits
@@ -29,8 +27,6 @@ from mlrun_cli.errors import Notice
 
 # Models that predict slowly get their training score from this many rows at most.
 TRAIN_SCORE_ROWS = 20_000
-# Fewer cells than this don't repay starting threads within a fit.
-THREADED_CELLS = 20_000
 # With this many rows each, a brute-force search breaks ties alike on any number of threads.
 NEIGHBOUR_ROWS_A_THREAD = 1_025
 
@@ -159,8 +155,6 @@ class _FoldRun:
             prediction = replace(prediction, proba=proba)
         scores, train_scores, held_out = {}, {}, None
         if prediction is not None:
-            if schema.task == "regression" and not np.isfinite(prediction.values).all():
-                raise ValueError("it predicts values that are not finite")
             cut = 0 if self._test is None else len(self._test)
             if self._test is not None:
                 held_out = predicting.part(prediction, slice(cut))
@@ -181,7 +175,7 @@ class _FoldRun:
     def _fit(self, recipe: Recipe, features: Features, split: Split) -> Any:
         work = self._work
         model = respect_splits(clone(recipe.model), work.dataset, features.rows, work.seed)
-        with _joblib_threads(split.X_train, recipe.spec.trees):
+        with joblib_threads(split.X_train, recipe.spec.trees):
             return split.fit(model)
 
     def _predict(self, recipe: Recipe, model: Any, features: Features, X: Any) -> Prediction:
@@ -190,14 +184,18 @@ class _FoldRun:
         ask = predicting.predict_fitted if same_rows else predicting.predict
         if recipe.spec.shortcut == "neighbours":
             count = max(1, min(threads(), X.shape[0] // NEIGHBOUR_ROWS_A_THREAD))
-            with limit_threads(count), _joblib_threads(X, True):
+            with limit_threads(count), joblib_threads(X):
                 return ask(model, X, schema, recipe.outputs)
         return ask(model, X, schema, recipe.outputs)
 
     def _score(
         self, rows: np.ndarray, prediction: Prediction, X: Any, model: Any
     ) -> dict[str, float]:
-        return score(evidence(self._work.dataset, rows, prediction, X, model), self._work.metrics)
+        found = evidence(self._work.dataset, rows, prediction, X, model)
+        if found.schema.task == "regression":
+            trained = rows is self._train or self._in_sample
+            predicting.check_amounts(model, prediction.values, found.y if trained else None)
+        return score(found, self._work.metrics)
 
 
 def evidence(
@@ -205,10 +203,3 @@ def evidence(
 ) -> Evidence:
     y, weights = (None if x is None else x[rows] for x in (dataset.y, dataset.weights))
     return Evidence(dataset.schema, y, prediction, weights, X, model)
-
-
-def _joblib_threads(X: Any, helps: bool) -> AbstractContextManager[object]:
-    """Let a forest or a neighbour search use this task's threads, without saving `n_jobs`."""
-    count = threads() if helps and math.prod(X.shape) >= THREADED_CELLS else 1
-    context: AbstractContextManager[object] = joblib.parallel_config("threading", n_jobs=count)
-    return context

@@ -138,9 +138,11 @@ def _score(
             for part in _slices(len(rows), 10_000)
         ]
     )
-    if sample.schema.task == "regression" and not np.isfinite(prediction.values).all():
-        raise ValueError("it predicts values that are not finite")
-    return prediction, score(evidence(sample, rows, prediction, X, model), experiment.metrics)
+    found = evidence(sample, rows, prediction, X, model)
+    if sample.schema.task == "regression":
+        trained = rows is experiment.folds[0].train
+        predicting.check_amounts(model, prediction.values, found.y if trained else None)
+    return prediction, score(found, experiment.metrics)
 
 
 def _slices(count: int, size: int) -> Iterator[slice]:

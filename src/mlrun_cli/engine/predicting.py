@@ -59,6 +59,20 @@ def predict_fitted(model: Any, X: Any, schema: Schema, outputs: frozenset[str]) 
     return predict(model, X, schema, outputs)
 
 
+def check_amounts(model: Any, predicted: np.ndarray, trained_on: np.ndarray | None) -> None:
+    """Refuse a regression gone astray. `trained_on` is the target, if these rows trained."""
+    if not np.isfinite(predicted).all():
+        raise ValueError("it predicts values that are not finite")
+    if trained_on is None or not hasattr(model, "eta0"):
+        return
+    # Descent starts from predicting zero, so a far greater error is no mere poor fit.
+    if np.mean((predicted - trained_on) ** 2) > 10 * np.mean(trained_on**2):
+        raise ValueError(
+            "its steps are too large for this data, so its error grew instead of shrinking. "
+            f"Lower eta0 from {model.eta0:g}, to {model.eta0 / 100:g} say; or use ridge"
+        )
+
+
 def widen(proba: Any, seen: Any, schema: Schema) -> np.ndarray:
     """One column for each of the schema's classes; with several targets, one for each target."""
     if isinstance(proba, list):

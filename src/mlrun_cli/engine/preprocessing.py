@@ -232,6 +232,8 @@ def _transform_with(step: _Step, block: Block, rows: int) -> None:
     for limit in (options.get(key) for key in ("n_components", "k", "n_features_to_select")):
         if isinstance(limit, int):
             block.width = limit
+    if step.spec.needs_copy:
+        transformer = defaults.on_a_copy(transformer)
     block.add(name.rpartition(".")[2], transformer, name, repeatable=step.spec.per_column)
     block.may_be_blank &= not step.spec.fills
     makes_sparse = options.get("encode") == "onehot" or options.get("sparse_output") is True

@@ -21,6 +21,8 @@ class StepSpec:
     nan: bool = False
     # Its output has no missing values.
     fills: bool = False
+    # It writes into its input, which candidates share and pandas hands out read-only.
+    needs_copy: bool = False
     filters_rows: bool = False
     needs_target: bool = False
     defaults: dict[str, Any] = field(default_factory=dict)
@@ -66,7 +68,7 @@ _ROWS = [
              takes="number", nan=True, fills=True, defaults=_KEEP_COLUMNS),
     StepSpec("iterative_imputer", "sklearn.impute.IterativeImputer",
              "Fill blanks by regression on the other columns",
-             takes="number", nan=True, fills=True, defaults=_KEEP_COLUMNS),
+             takes="number", nan=True, fills=True, needs_copy=True, defaults=_KEEP_COLUMNS),
 
     StepSpec("one_hot", f"{_PREPARE}.OneHotEncoder", "One indicator a category",
              takes="category", per_column=True, nan=True, fills=True,

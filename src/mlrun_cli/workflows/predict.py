@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +21,7 @@ from mlrun_cli.engine.library_messages import failure
 from mlrun_cli.engine.shortcuts.base import Prediction
 from mlrun_cli.errors import InputError, Notice, listing
 from mlrun_cli.files import check_output
-from mlrun_cli.store.models import MODEL_FILE, load_model
+from mlrun_cli.store.models import ATTRIBUTE, MODEL_FILE, load_model
 
 MAX_SAMPLE_CELLS = 100_000_000
 
@@ -33,8 +34,12 @@ class Model:
 
     def predict(self, rows: Any, proba: bool = False) -> pd.DataFrame:
         """`rows` is a table's path, a DataFrame, or lists of values in feature order."""
-        frames = [self.answer(batch, proba) for batch in read_rows(self.schema, rows)]
-        return pd.concat(frames, ignore_index=True)
+        frames = []
+        for batch in read_rows(self.schema, rows):
+            frames.append(self.answer(batch, proba))
+            for notice in batch.notices:
+                warnings.warn(notice.message, stacklevel=2)
+        return pd.concat(frames, ignore_index=True) if len(frames) > 1 else frames[0]
 
     def answer(self, batch: Dataset, proba: bool = False) -> pd.DataFrame:
         if proba and (self.schema.task != "classification" or not self._gives_probabilities):
@@ -43,7 +48,9 @@ class Model:
         targets = self.schema.targets
         if proba and len(targets) > 1 and any(len(target.levels) != 2 for target in targets):
             raise InputError("With several targets, probabilities need two classes in each.")
-        prediction = self.apply(batch.X, frozenset(["proba"] if proba else []))
+        prediction = self.apply(_at_least_one_row(batch.X), frozenset(["proba"] if proba else []))
+        if not len(batch.X):
+            prediction = predicting.part(prediction, slice(0))
         return self.with_ids(batch, predicting.as_columns(prediction, self.schema))
 
     def apply(self, X: pd.DataFrame, outputs: frozenset[str]) -> Prediction:
@@ -65,8 +72,14 @@ class Model:
     def preprocess(self, X: pd.DataFrame) -> Any:
         """The rows as the final step sees them."""
         rows = X if hasattr(self.estimator, "feature_names_in_") else X.to_numpy()
-        for _, step in getattr(self.estimator, "steps", [None])[:-1]:
-            rows = rows if step in (None, "passthrough") else step.transform(rows)
+        ours = hasattr(self.estimator, ATTRIBUTE)
+        for name, step in getattr(self.estimator, "steps", [None])[:-1]:
+            if ours and name == "inputs":  # It matches columns by name, as reading has done.
+                rows = np.asarray(rows)
+            elif step not in (None, "passthrough") and not (
+                ours and _has_nothing_to_fill(name, rows)
+            ):
+                rows = step.transform(rows)
         return rows
 
     def with_ids(self, batch: Dataset, columns: dict[str, Any]) -> pd.DataFrame:
@@ -79,6 +92,15 @@ class Model:
     @property
     def _gives_probabilities(self) -> bool:
         return hasattr(self.final_step, "predict_proba")
+
+
+def _has_nothing_to_fill(step: str, rows: Any) -> bool:
+    return step == "impute" and isinstance(rows, np.ndarray) and not np.isnan(rows).any()
+
+
+def _at_least_one_row(X: pd.DataFrame) -> pd.DataFrame:
+    """A header alone gets a header back, and only an answer says what its columns are."""
+    return X if len(X) else X.reindex([0])
 
 
 def load(path: str | Path, trust: bool = False) -> Model:
@@ -113,9 +135,9 @@ def transform_file(model: Model, source: str | Path, out: Path | None = None) ->
     names = Trace(model.schema.feature_names).through(model.estimator[:-1]).names
 
     def preprocessed(batch: Dataset) -> Iterator[pd.DataFrame]:
-        rows = model.preprocess(batch.X)
+        rows = model.preprocess(_at_least_one_row(batch.X))[: len(batch.X)]
         step = max(1, 10_000_000 // len(names))  # Word counts are written dense, a few at a time.
-        for start in range(0, rows.shape[0], step):
+        for start in range(0, rows.shape[0] or 1, step):
             piece = rows[start : start + step]
             frame = pd.DataFrame(piece.toarray() if issparse(piece) else piece, columns=names)
             if batch.ids is not None and model.schema.id:

@@ -1,9 +1,10 @@
 """One thread budget for workers, OpenMP, BLAS and estimators' own `n_jobs`."""
 
+import math
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -18,6 +19,8 @@ _VARIABLES = (
     "LOKY_MAX_CPU_COUNT",
 )
 _OMP_PAUSE_HARD = 2
+# Fewer cells than this don't repay starting threads within a fit.
+_THREADED_CELLS = 20_000
 
 _budget: int | None = None
 _role: Role = "caller"
@@ -61,6 +64,15 @@ def limit_threads(count: int) -> Iterator[None]:
                 os.environ[name] = value
         for library in _libraries():
             library.set_num_threads(counts.get(library.filepath, before))
+
+
+def joblib_threads(X: Any, helps: bool = True) -> AbstractContextManager[object]:
+    """Let a forest or a neighbour search use this task's threads, without saving `n_jobs`."""
+    import joblib
+
+    count = threads() if helps and math.prod(X.shape) >= _THREADED_CELLS else 1
+    context: AbstractContextManager[object] = joblib.parallel_config("threading", n_jobs=count)
+    return context
 
 
 def release_openmp() -> bool:

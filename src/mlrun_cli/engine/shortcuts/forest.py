@@ -15,6 +15,7 @@ from sklearn.ensemble import (
 )
 from sklearn.utils import check_array
 
+from mlrun_cli.engine.executors.budget import joblib_threads
 from mlrun_cli.engine.shortcuts.base import Prediction, Split, is_count
 
 VARIES = frozenset({"n_estimators"})
@@ -34,7 +35,8 @@ def predictions(
         yield from (None for _ in models)
         return
     sizes = {model.n_estimators for model in models}
-    forest = split.fit(clone(models[0]).set_params(n_estimators=max(sizes)))
+    with joblib_threads(split.X_train):
+        forest = split.fit(clone(models[0]).set_params(n_estimators=max(sizes)))
     rows = check_array(
         split.X_query, accept_sparse="csr", dtype=np.float32, ensure_all_finite="allow-nan"
     )
