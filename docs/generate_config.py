@@ -69,11 +69,11 @@ def steps() -> str:
 
 
 def changed_defaults() -> str:
-    rows = [[f"`{row.name}`", inline(row.defaults)] for row in MODELS.values() if row.defaults]
-    for step in STEPS.values():
-        parts = [inline(step.defaults)] if step.defaults else []
-        parts += [f"{inline(params)} for {task}" for task, params in step.task_defaults.items()]
-        rows += [[f"`{step.name}`", "; ".join(parts)]] if parts else []
+    rows = []
+    for row in (*MODELS.values(), *STEPS.values()):
+        parts = [inline(row.defaults)] if row.defaults else []
+        parts += [f"{inline(params)} for {task}" for task, params in row.task_defaults.items()]
+        rows += [[f"`{row.name}`", "; ".join(parts)]] if parts else []
     return table("Name,mlrun sets", rows)
 
 

@@ -9,11 +9,13 @@ import pandas as pd
 import pytest
 from sklearn import model_selection as ms
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.ensemble import HistGradientBoostingRegressor, StackingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import KNNImputer, SimpleImputer
-from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeClassifier
 from sklearn.metrics import f1_score, make_scorer
 from sklearn.multioutput import MultiOutputRegressor
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler, TargetEncoder
 from sklearn.svm import SVR
@@ -188,6 +190,37 @@ def test_a_header_alone_gets_a_header_back(train, mixed, mlrun, command):
         for rows in (mixed, mixed[:0])
     )
     assert (none.status, none.out) == (0, whole.out.splitlines(keepends=True)[0])
+
+
+@pytest.mark.parametrize("filled", [1, 19])
+def test_boosting_takes_a_column_that_is_blank_in_a_fold(train, table, filled):
+    table["rare"] = table.amount.where(table.index < filled)
+    run = train(
+        table, {"target": "amount", "features": ["a", "rare"]}, model="hist_gradient_boosting"
+    )
+    plain = HistGradientBoostingRegressor(random_state=0)
+    columns = ["a", "rare"] if filled > 1 else ["a"]  # With one value, scikit-learn fails.
+    expected = ms.cross_val_score(plain, table[columns], table.amount, cv=FOLDS)
+    assert run.metrics["r2"]["folds"] == pytest.approx(expected, abs=1e-12)
+
+
+def test_a_stack_has_probabilities_and_can_be_wrapped(train, table):
+    stack = {"name": "stacking", "params": {"estimators": ["ridge", "knn"]}}
+    settings = {"preprocessing": [], "evaluation": {"metrics": ["log_loss"]}}
+    run = train(table, {"target": "kind", "features": NUMBERS}, model=stack, **settings)
+    plain = StackingClassifier([("ridge", RidgeClassifier()), ("knn", KNeighborsClassifier())])
+    folds = ms.StratifiedKFold(5, shuffle=True, random_state=0)
+    losses = ms.cross_val_score(plain, table[NUMBERS], table.kind, cv=folds, scoring="neg_log_loss")
+    assert run.metrics["log_loss"]["folds"] == pytest.approx(-losses)
+    roles = {"target": "amount", "features": NUMBERS, "group": "patient"}
+    run = train(table, roles, model=stack | {"target_transform": "standardize"})
+    assert run.metrics["r2"]["test"] > 0.3
+
+
+def test_an_outlier_filter_needs_numbers(train, table):
+    roles = {"target": "amount", "features": ["kind"]}
+    with pytest.raises(InputError, match="outlier_filter needs a number column"):
+        train(table, roles, preprocessing=["outlier_filter"], model="ridge")
 
 
 def test_a_huge_polynomial_is_refused_by_size(train):

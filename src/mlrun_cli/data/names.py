@@ -40,7 +40,7 @@ def find_column(name: str, names: Collection[str], key: str) -> str:
         raise SettingError(key, str(error)) from None
     if found is not None:
         return found
-    if all(UNNAMED.fullmatch(each) for each in names):
+    if names and all(UNNAMED.fullmatch(each) for each in names):
         hint = (
             f"The file has no header: name its {len(names):,} columns under dataset.columns "
             "(on the command line, --columns a,b)."

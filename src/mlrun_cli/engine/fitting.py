@@ -97,7 +97,7 @@ def _run_group(work: Work, fold_index: int, recipes: list[Recipe]) -> list[Trial
         return [Trial(error=library_messages.failure(error))] * len(recipes)
     weights = work.dataset.weights
     split = Split(
-        features.fit,
+        _binnable(features.fit, recipes[0].model) if recipes[0].spec.bins else features.fit,
         training_target(work.dataset, features.rows),
         None if weights is None else weights[features.rows],
         features.query(),
@@ -110,6 +110,14 @@ def _run_group(work: Work, fold_index: int, recipes: list[Recipe]) -> list[Trial
             trials.append(Trial(error=library_messages.failure(error)))
     seconds = (time.perf_counter() - started) / len(recipes)
     return [replace(trial, seconds=seconds) for trial in trials]
+
+
+def _binnable(X: Any, model: Any) -> Any:
+    """Zero the columns with too few values for a leaf, on which no tree could split anyway."""
+    leaves = [size for key, size in model.get_params().items() if key.endswith("min_samples_leaf")]
+    present = len(X) - np.isnan(X).sum(axis=0)
+    useless = present < min(len(X), *leaves)
+    return np.where(useless, 0, X) if useless.any() else X
 
 
 def _shared_predictions(recipes: list[Recipe], split: Split) -> Iterator[Prediction | None]:

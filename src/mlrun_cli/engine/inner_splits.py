@@ -20,7 +20,8 @@ def _splitters(estimator: Any, dataset: Dataset) -> dict[str, Any]:
     return {
         key: params[key.removesuffix("__cv")] if key != "cv" else estimator
         for key in params
-        if key == "cv" or key.endswith("__cv")
+        # A stack's last model sees only predictions that were made on the stack's own splits.
+        if key == "cv" or (key.endswith("__cv") and not key.endswith("final_estimator__cv"))
     }
 
 

@@ -11,6 +11,7 @@ from mlrun_cli.errors import MlrunError, Notice
 _FAILURES = {
     "empty vocabulary": "a text column has an empty vocabulary: none of its words has two or "
     "more letters and is not a stop word",
+    "y should be a 1d array": "one of its steps learns from one target, and there are several",
     "no terms remain": "a text column has an empty vocabulary after min_df and max_df",
 }
 # About our own arrangements, and nothing that a user can act on.

@@ -155,7 +155,8 @@ def _resolve(
         if spec.filters_rows:
             numbers = [c.name for c in schema.features if c.type == "number"]
             targets = [c.name for c in schema.targets if schema.task == "regression"]
-            names = _named(config, numbers + targets, key) or numbers
+            if not (names := _named(config, numbers + targets, key) or numbers):
+                raise SettingError(key, f"{config.name} needs a number column, and there is none.")
             filters.insert(0, RowFilter(transformer, names))
             continue
         chosen = set(_named(config, list(types), key))

@@ -39,7 +39,8 @@ def build_model(name: str, params: Mapping[str, Any], task: Task, seed: int) -> 
     path = spec.classes[task]
     if spec.extra:
         import_extra(path.partition(".")[0], spec.extra)
-    model = _build(name, import_path(path), spec.defaults, params, task, seed)
+    defaults = {**spec.defaults, **spec.task_defaults.get(task, {})}
+    model = _build(name, import_path(path), defaults, params, task, seed)
     if path == "xgboost.XGBClassifier":
         from mlrun_cli.estimators import LabelEncoded
 

@@ -20,11 +20,14 @@ class ModelSpec:
     # It holds a number for every pair of rows.
     pairwise: bool = False
     slow_predict: bool = False
+    # It takes blanks, but fails on a column that has nothing else.
+    bins: bool = False
     # Whether `compare` tries it unasked, and up to how many rows.
     compare: bool = False
     max_rows: int | None = None
     space: dict[str, Any] = field(default_factory=dict)
     defaults: dict[str, Any] = field(default_factory=dict)
+    task_defaults: dict[Task, dict[str, Any]] = field(default_factory=dict)
     shortcut: str | None = None
     extra: str | None = None
 
@@ -98,7 +101,7 @@ ROWS = [
               space={"n_estimators": _ROUNDS, "learning_rate": _RATES}, shortcut="boosting"),
     ModelSpec("hist_gradient_boosting", _both(f"{_ENSEMBLE}.HistGradientBoosting"),
               "Boosted trees on binned columns, fast on many rows",
-              nan=True, trees=True, compare=True,
+              nan=True, trees=True, bins=True, compare=True,
               space={"max_iter": _ROUNDS, "learning_rate": _RATES}, shortcut="boosting"),
     ModelSpec("adaboost", _both(f"{_ENSEMBLE}.AdaBoost"), "Boosting by reweighting rows",
               sparse=True, trees=True,
@@ -116,9 +119,12 @@ ROWS = [
               sparse=True, nan=True, trees=True, space={"n_estimators": [10, 30, 100]}),
     ModelSpec("voting", _both(f"{_ENSEMBLE}.Voting"), "The vote or mean of `estimators`",
               sparse=True, nan=True, trees=True),
+    # These are scikit-learn's defaults. Left unsaid, they hide `predict` until the model is fitted.
     ModelSpec("stacking", _both(f"{_ENSEMBLE}.Stacking"),
               "A `final_estimator` on the predictions of `estimators`",
-              sparse=True, trees=True),
+              sparse=True, trees=True,
+              task_defaults={"classification": {"final_estimator": "logistic_regression"},
+                             "regression": {"final_estimator": f"{_LINEAR}.RidgeCV"}}),
     ModelSpec("gaussian_nb", {"classification": "sklearn.naive_bayes.GaussianNB"},
               "Naive Bayes for measurements",
               compare=True, space={"var_smoothing": _log(1e-11, 0.1, 6)}),

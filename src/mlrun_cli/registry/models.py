@@ -58,6 +58,7 @@ def model_traits(name: str, params: Mapping[str, Any]) -> ModelSpec:
         scale=any(row.scale for row in rows),
         non_negative=any(row.non_negative for row in rows),
         slow_predict=any(row.slow_predict for row in rows),
+        bins=any(row.bins for row in rows),
         pairwise=any(row.pairwise for row in rows),
     )
 

@@ -173,6 +173,8 @@ def class_scores(fits: Sequence[Fitted], dataset: Dataset) -> ClassScores | None
         )
         if values.shape[1] != len(schema.classes) or (by_pairs and not probabilities):
             return None
+        if not np.isfinite(values).all():
+            return None
         places.append(rows)
         parts.append(values)
     scores = dict(zip(map(str, schema.classes), np.vstack(parts).T, strict=True))
