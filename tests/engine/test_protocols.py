@@ -4,7 +4,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import metrics
+from sklearn import datasets, metrics
 from sklearn import model_selection as ms
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -164,3 +164,12 @@ def test_the_saved_config_trains_to_the_same_numbers(train, table, tmp_path):
     again = mlrun_cli.train(run.config_path, runs_dir=tmp_path / "again")
     assert again.metrics == run.metrics
     assert again.record["fingerprint"] == run.record["fingerprint"]
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer"])
+def test_a_built_in_set_splits_as_in_a_plain_script(name, tmp_path):
+    config = {"dataset": {"builtin": name}, "model": "ridge", "evaluation": {"test_size": 0.25}}
+    run = mlrun_cli.train(config, runs_dir=tmp_path)
+    _, y = getattr(datasets, f"load_{name}")(return_X_y=True)
+    [(_, test)] = holdout(y, random_state=0, stratify=y)
+    assert pd.read_csv(run.predictions_path).row.tolist() == (test + 1).tolist()

@@ -59,7 +59,10 @@ def builtin(name: str) -> tuple[Table, Task | None]:
     if name not in BUILTIN:
         raise SettingError("dataset.builtin", f'there is no set "{name}". {suggest(name, BUILTIN)}')
     bunch = getattr(datasets, f"load_{name}")()
-    y = bunch.target_names[bunch.target] if BUILTIN[name] == "classification" else bunch.target
+    y = bunch.target
+    # Splits and seeded models follow the classes' order, so names must keep that of the codes.
+    if BUILTIN[name] == "classification" and sorted(bunch.target_names) == list(bunch.target_names):
+        y = bunch.target_names[y]
     targets = bunch.target_names if y.ndim == 2 else None
     return _table(name, bunch.data, y, bunch.feature_names, targets), BUILTIN[name]
 

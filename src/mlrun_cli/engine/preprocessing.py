@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sklearn.base import is_classifier
+from sklearn.base import TransformerMixin, is_classifier
 from sklearn.compose import ColumnTransformer
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler
 
@@ -24,6 +24,7 @@ MAX_COLUMNS = 1_000_000
 MAX_DENSE_CELLS = 1_000_000_000  # 8 GB
 # Below these, indicators are quicker dense: for the defaults, and before a user's own steps.
 SPARSE_FROM_INDICATORS, SPARSE_FROM_CELLS = 40, 50_000_000
+_PLAIN_FIT_TRANSFORM = TransformerMixin.fit_transform
 
 
 @dataclass(frozen=True)
@@ -233,9 +234,12 @@ def _transform_with(step: _Step, block: Block, rows: int) -> None:
     for limit in (options.get(key) for key in ("n_components", "k", "n_features_to_select")):
         if isinstance(limit, int):
             block.width = limit
+    fits_then_transforms = getattr(type(transformer), "fit_transform", None) is _PLAIN_FIT_TRANSFORM
     if step.spec.needs_copy:
         transformer = defaults.on_a_copy(transformer)
-    block.add(name.rpartition(".")[2], transformer, name, repeatable=step.spec.per_column)
+    block.add(
+        name.rpartition(".")[2], transformer, name, step.spec.per_column or fits_then_transforms
+    )
     block.may_be_blank &= not step.spec.fills
     makes_sparse = options.get("encode") == "onehot" or options.get("sparse_output") is True
     block.sparse = makes_sparse or (block.sparse and "n_components" not in options)

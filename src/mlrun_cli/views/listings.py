@@ -28,6 +28,9 @@ def runs_table(runs: Sequence[Run], metric: str | None, is_ranked: bool) -> Tabl
         {key: value for key, value in each.items() if key not in ("name", "model.name")}
         for each in differing_settings(runs)
     ]
+    for each in varied:
+        if each.get("models"):
+            each["models"] = [model["name"] for model in each["models"]]
     short = _short_keys(varied)
     models = {run.record["model_name"] for run in runs}
     rows = [
