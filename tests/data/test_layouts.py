@@ -144,7 +144,8 @@ def test_a_repair_is_reported(load, form):
         (workbook(first=TABLE, second=TABLE), "several sheets: first, second"),
         ('{"a": 1, "y": 1}\n{"a": 2,\n', "line 2: not valid JSON"),
     ],
-    ids=lambda value: repr(value)[:30],
+    # Archives hold the time, and parallel test processes must agree on every id.
+    ids=lambda value: repr(value)[:30] if isinstance(value, str) else "bytes",
 )
 def test_a_fault_is_named(load, content, message):
     with pytest.raises(InputError, match=message):

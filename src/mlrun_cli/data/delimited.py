@@ -30,7 +30,11 @@ from mlrun_cli.errors import InputError, Notice, counted
 
 _THREADS = 2
 _TOP_BYTES = 256 << 10
+# Each column of each block has a fixed cost, so a wide table takes longer blocks.
+_BYTES_A_COLUMN = 8 << 10
 _BLANKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?"]
+_BLANK_CELLS = pc.SetLookupOptions(pa.array(_BLANKS))
+_CODE = r"^(0\w+|\d{17,})$"
 
 
 def read_delimited(
@@ -67,7 +71,19 @@ def read_delimited(
     types = {name: cells.type for name, cells in top.columns.items() if is_numeric(cells)}
     yield top
     parser = replace(parser, decimal=decimal, types=types)
-    yield from _in_threads(parser, itertools.chain([second], records), line)
+    size = min(layout.width * _BYTES_A_COLUMN, 8 * BLOCK_BYTES)
+    yield from _in_threads(parser, _merged(itertools.chain([second], records), size), line)
+
+
+def _merged(blocks: Iterator[bytes], size: int) -> Iterator[bytes]:
+    group: list[bytes] = []
+    for block in blocks:
+        group.append(block)
+        if sum(map(len, group)) >= size:
+            yield b"".join(group)
+            group.clear()
+    if group:
+        yield b"".join(group)
 
 
 def _top_and_rest(block: bytes) -> list[bytes]:
@@ -82,32 +98,37 @@ def _convertible(top: Table, request: Request) -> list[str]:
         if not top.has_header and request.verbatim:
             return []  # Nothing here says which column is which.
         given = names
-    verbatim = set(map(bare_name, request.verbatim))
+    if not (verbatim := set(map(bare_name, request.verbatim))):
+        return names
     pairs = zip(names, given, strict=True)
     return [pair[0] for pair in pairs if verbatim.isdisjoint(map(bare_name, pair))]
 
 
 def _with_numbers(table: Table, names: Iterable[str]) -> Table:
     """Those of these columns that hold plain numbers, and no codes such as 007, converted."""
-    columns = dict(table.columns)
-    for name in names:
-        for kind in (pa.int64(), pa.float64()):
-            with suppress(pa.ArrowInvalid):
-                _cast(columns[name][:32], kind, table.decimal)  # A failing cast is slow.
-                numbers = _cast(columns[name], kind, table.decimal)
-                fractions = kind == pa.float64() and has_fractions(to_numpy(numbers[:32]))
-                if fractions or not matches(columns[name], r"^(0\w+|\d{17,})$").any():
-                    columns[name] = numbers
-                break
-    result = replace(table, columns=columns)
+    numbers = {name: _as_numbers(table.columns[name], table.decimal) for name in names}
+    result = replace(table, columns=table.columns | numbers)
     # A row of NA must not come to look like an empty one.
     return result if (result.empty_rows() == table.empty_rows()).all() else table
+
+
+def _as_numbers(cells: Any, decimal: str | None) -> Any:
+    head = [text for text in cells[:8].to_pylist() if text and text not in _BLANKS]
+    whole = all(text.lstrip("-").isdecimal() for text in head)
+    for kind in [pa.int64()] * whole + [pa.float64()]:
+        with suppress(pa.ArrowInvalid):
+            if len(cells) > 100:  # A failing cast goes on to the last cell, slowly.
+                _cast(cells[:32], kind, decimal)
+            numbers = _cast(cells, kind, decimal)
+            fractions = kind == pa.float64() and has_fractions(to_numpy(numbers[:32]))
+            return numbers if fractions or not matches(cells, _CODE).any() else cells
+    return cells
 
 
 def _cast(cells: Any, kind: Any, decimal: str | None) -> Any:
     if decimal == ",":  # A point must fail here: it may group thousands.
         cells = pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
-    if (blank := pc.is_in(cells, pa.array(_BLANKS))).unique().true_count:
+    if (blank := pc.is_in(cells, options=_BLANK_CELLS)).unique().true_count:
         cells = pc.if_else(blank, None, cells)
     return pc.cast(cells, kind)
 

@@ -236,12 +236,15 @@ class RowReader:
 
 
 def frame_of(columns: dict[str, Any]) -> pd.DataFrame:
-    """Numbers alone go in one block, which scikit-learn can take without a copy."""
-    if len(columns) < 50 and any(len(each) > 2 * BATCH_ROWS for each in columns.values()):
-        return pd.DataFrame(columns, copy=False)  # Each fold will copy its rows anyway.
-    if columns and all(getattr(each, "dtype", None) == np.float64 for each in columns.values()):
-        return pd.DataFrame(np.array(list(columns.values())).T, columns=list(columns), copy=False)
-    return pd.DataFrame(columns)
+    """Numbers alone go in one block, stored by row, which scikit-learn takes without a copy."""
+    parts = list(columns.values())
+    if not parts or any(each.dtype != np.float64 for each in parts):
+        return pd.DataFrame(columns, copy=len(parts) >= 50)  # Many blocks would slow each fold.
+    block = np.empty((len(parts[0]), len(parts)))
+    step = max(256, 2**17 // len(parts))  # Turned a piece at a time, it stays in the cache.
+    for start in range(0, len(block), step):
+        block[start : start + step] = np.array([each[start : start + step] for each in parts]).T
+    return pd.DataFrame(block, columns=list(columns), copy=False)
 
 
 def numbers_of(table: Table, name: str, missing: list[str]) -> np.ndarray:

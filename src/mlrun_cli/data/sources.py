@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from mlrun_cli.data import opening
 from mlrun_cli.data.dataset import Dataset
@@ -32,6 +33,12 @@ def load_dataset(
     config: DatasetConfig, task: Task | None, seed: int, *, keep_identifiers: bool = False
 ) -> Dataset:
     """With no `task`, it comes from the source, or else from the target."""
+    dataset = _load(config, task, seed, keep_identifiers)
+    pa.default_memory_pool().release_unused()  # The parsed cells, which fits could not reuse.
+    return dataset
+
+
+def _load(config: DatasetConfig, task: Task | None, seed: int, keep_identifiers: bool) -> Dataset:
     if config.images is not None:
         from mlrun_cli.data.images import load_images
 

@@ -83,12 +83,13 @@ class Table:
 
     def empty_rows(self) -> np.ndarray:
         """In a table of one column there are none: an empty line is a missing value."""
-        rows = np.arange(len(self) if len(self.columns) > 1 else 0)
-        for cells in sorted(
-            self.columns.values(), key=lambda each: (is_text(each), each.null_count)
-        ):
-            if not len(rows) or not (is_text(cells) or cells.null_count):
-                return np.zeros(len(self), bool)
+        columns = self.columns.values()
+        if len(columns) < 2 or any(not (each.null_count or is_text(each)) for each in columns):
+            return np.zeros(len(self), bool)
+        rows = np.arange(len(self))
+        for cells in sorted(columns, key=lambda each: (is_text(each), each.null_count)):
+            if not len(rows):
+                break
             part = cells if len(rows) == len(self) else cells.take(rows)
             if is_text(part):
                 part = pc.equal(pc.utf8_trim_whitespace(part), "")

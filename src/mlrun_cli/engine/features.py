@@ -106,7 +106,10 @@ class FoldFeatures:
         return np.asarray(dataset.y).reshape(len(dataset.X), -1)[:, targets.index(name)]
 
     def _take(self, rows: np.ndarray | None) -> Any:
-        return None if rows is None else self._table.take(rows, axis=0)
+        if rows is None:
+            return None
+        every_row = len(rows) == len(self._table) and (np.diff(rows) == 1).all()
+        return self._table[:] if every_row else self._table.take(rows, axis=0)
 
     def _advance(self, before: Features, stage: Stage, earlier: Any) -> Features:
         """`earlier` is what the last recipe fitted on `before`, if anything."""

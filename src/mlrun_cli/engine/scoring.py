@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 from sklearn import config_context, metrics
+from sklearn.utils import gen_batches
 
 from mlrun_cli.data.schema import Schema
 from mlrun_cli.engine.shortcuts.base import Prediction
@@ -166,7 +167,9 @@ def _squares(X: Any) -> float:
 def _scatter(X: Any) -> float:
     """The sum of squared distances from the mean row."""
     mean = np.asarray(X.mean(axis=0)).ravel()
-    return _squares(X) - X.shape[0] * _squares(mean) if issparse(X) else _squares(X - mean)
+    if issparse(X):
+        return _squares(X) - X.shape[0] * _squares(mean)
+    return sum(_squares(X[rows] - mean) for rows in gen_batches(len(X), 10_000))
 
 
 def _inertia(e: Evidence) -> Any:
