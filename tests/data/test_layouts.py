@@ -152,6 +152,15 @@ def test_a_fault_is_named(load, content, message):
         load(content)
 
 
+def test_a_bad_cell_in_a_wide_table_is_named_by_its_line(load, small_blocks):
+    lines = [",".join(map(str, range(row, row + 300))) for row in range(200)]
+    header = ",".join([*(f"x{n}" for n in range(299)), "y"])
+    assert load("\n".join([header, *lines])).X.x7.tolist() == list(range(7, 207))
+    lines[150] = lines[150].replace(",157,", ",l57,")
+    with pytest.raises(InputError, match='line 152, column "x7"'):
+        load("\n".join([header, *lines]))
+
+
 def test_keys_settle_what_is_in_doubt(load):
     assert load("a;y\n1,200;p\n3,400;q\n", decimal=",").X.a.tolist() == [1.2, 3.4]
     assert load("a;y\n1,200;p\n3,400;q\n", decimal=".").X.a.tolist() == [1200, 3400]

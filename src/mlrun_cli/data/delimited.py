@@ -31,7 +31,7 @@ from mlrun_cli.errors import InputError, Notice, counted
 _THREADS = 2
 _TOP_BYTES = 256 << 10
 # Each column of each block has a fixed cost, so a wide table takes longer blocks.
-_BYTES_A_COLUMN = 8 << 10
+_BYTES_A_COLUMN, _MOST_BLOCK_CELLS = 8 << 10, 1_500_000
 _BLANKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?"]
 _BLANK_CELLS = pc.SetLookupOptions(pa.array(_BLANKS))
 _CODE = r"^(0\w+|\d{17,})$"
@@ -71,7 +71,8 @@ def read_delimited(
     types = {name: cells.type for name, cells in top.columns.items() if is_numeric(cells)}
     yield top
     parser = replace(parser, decimal=decimal, types=types)
-    size = min(layout.width * _BYTES_A_COLUMN, 8 * BLOCK_BYTES)
+    cell_bytes = len(first) // max(len(top) * layout.width, 1)
+    size = min(layout.width * _BYTES_A_COLUMN, cell_bytes * _MOST_BLOCK_CELLS, 8 * BLOCK_BYTES)
     yield from _in_threads(parser, _merged(itertools.chain([second], records), size), line)
 
 

@@ -50,8 +50,9 @@ _PLAIN_NAMES = {
     "lightgbm": "Booster",
     "xgboost": "Booster",
     "numpy": "dtype ndarray matrix MaskedArray scalar _frombuffer _reconstruct _mareconstruct "
-    "asarray copy ravel squeeze mean median max min RandomState Generator MT19937 PCG64 SeedSequence "
-    "__bit_generator_ctor __generator_ctor __randomstate_ctor __pyx_unpickle_SeedSequence",
+    "asarray copy ravel squeeze mean median max min RandomState Generator MT19937 PCG64 "
+    "SeedSequence __bit_generator_ctor __generator_ctor __randomstate_ctor "
+    "__pyx_unpickle_SeedSequence",
     "pandas": "Index RangeIndex _new_Index ArrowStringArray StringArray StringDtype NA Series "
     "DataFrame BlockManager SingleBlockManager _unpickle_block Categorical CategoricalDtype "
     "DatetimeArray __pyx_unpickle_NDArrayBacked",
