@@ -1,6 +1,7 @@
 """What a person sees, on a terminal and in a pipe."""
 
 import io
+import json
 import os
 import re
 import sys
@@ -71,6 +72,16 @@ def test_users_text_stays_text(mlrun, on_terminal):
         assert all(label.replace("\x1b", r"\x1b") in shown for label in HOSTILE)
     assert mlrun("predict", "odd.joblib", "1.1").out == f"{HOSTILE[1]}\n"
     assert "\x1b" not in mlrun("inspect", "odd.csv", "--target", HOSTILE[1]).err
+
+
+def test_json_is_utf_8_in_any_locale(mlrun, monkeypatch):
+    Path("d.csv").write_text("größe\n1\n2\n", encoding="utf-8")
+    with monkeypatch.context() as patch:
+        stream = io.TextIOWrapper(io.BytesIO(), "ascii", "surrogateescape")
+        patch.setattr(sys, "stdout", stream)
+        assert mlrun("inspect", "d.csv", "--json").status == 0
+        assert json.loads(stream.buffer.getvalue())["columns"][0]["name"] == "größe"
+        assert mlrun("inspect", "d.csv").status == 0
 
 
 def test_an_ascii_stream_gets_the_tables(mlrun, project, monkeypatch):

@@ -1,5 +1,7 @@
 """What columns are taken to mean."""
 
+import unicodedata
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -117,8 +119,16 @@ def test_identifiers_are_left_out_unless_asked_for(load, name):
 
 def test_what_is_and_is_not_an_identifier(load):
     assert "a" not in load(table([f"u{n}x" for n in range(30)])).X
+    assert "PASSENGERID" not in load(table(range(1, 21), "PASSENGERID")).X
+    assert "lipid" in load(table(range(1, 41, 2), "lipid")).X
     for name in ("x", "acid", "paid"):
         assert name in load(table(range(1, 21), name)).X
+
+
+def test_accents_in_text_read_alike_however_they_are_stored(load):
+    texts = ["un café crème", "", "ガラス 한국"]
+    stored_apart = [unicodedata.normalize("NFD", text) for text in texts]
+    assert load(table(stored_apart), types={"a": "text"}).X.a.fillna("").tolist() == texts
 
 
 def test_names_match_loosely_unless_two_would(load):

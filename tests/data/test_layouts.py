@@ -133,6 +133,7 @@ def test_a_repair_is_reported(load, form):
             "line 9: .*totals",
         ),
         ("a;y\n1,200;p\n3,400;q\n", 'line 2, column "a".*\n.*dataset.decimal'),
+        ('# Exported\n{"a": 1, "y": 1}\n', "line 1: not valid JSON"),
         ("", "is empty"),
         ("a,y\n", "no rows"),
         (bytes(range(256)) * 20, "not a table"),

@@ -19,7 +19,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 from mlrun_cli.data.schema import Column, Schema
 from mlrun_cli.errors import InputError
-from mlrun_cli.store.models import ATTRIBUTE, load_model, save_model
+from mlrun_cli.store.models import ATTRIBUTE, load_model, write_model
 
 X, Y = load_iris(return_X_y=True)
 SCHEMA = Schema(
@@ -44,7 +44,7 @@ def forest():
 
 @pytest.fixture
 def saved(tmp_path, forest):
-    save_model(tmp_path / "m.joblib", forest, SCHEMA)
+    write_model(tmp_path / "m.joblib", forest, SCHEMA)
     return tmp_path / "m.joblib"
 
 
@@ -96,7 +96,7 @@ def test_another_patch_release_loads(tmp_path, forest, monkeypatch):
     minor = ".".join(sklearn.__version__.split(".")[:2])
     with monkeypatch.context() as patch:
         patch.setattr(sklearn.base, "__version__", f"{minor}.99")
-        save_model(tmp_path / "m", forest, SCHEMA)
+        write_model(tmp_path / "m", forest, SCHEMA)
     assert load_model(tmp_path / "m")[1] == SCHEMA
 
 

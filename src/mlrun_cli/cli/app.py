@@ -109,7 +109,9 @@ def command_line() -> Any:
 
 def run(argv: Sequence[str]) -> int:
     """Run one command and return its exit status."""
-    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+    if isinstance(sys.stdout, io.TextIOWrapper) and (
+        sys.stdout.errors == "strict" or sys.stdout.encoding != "utf-8"
+    ):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every encoding has every letter.
     end = argv.index("--") if "--" in argv else len(argv)
     debug = "--debug" in argv[:end]

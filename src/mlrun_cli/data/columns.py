@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -52,6 +53,9 @@ _ID_NAME = re.compile(
     r"|(row|record|serial|s|sr|sl)[\W_]*(id|no|nr|num|number|names?)\.?|row|no\.?|nr\.?|#)"
     r"|.*[a-z](Id|ID)"
 )
+# PASSENGERID, but also "lipid", so it takes stronger evidence.
+_RUN_ON_ID_NAME = re.compile(r"(?i)\w{3,40}id")
+_SEPARATE_ACCENTS = r"[\x{300}-\x{36f}\x{1160}-\x{11ff}\x{3099}\x{309a}]"
 _FIX = (
     "Fix the cell, list it under dataset.missing, or make the column a category in dataset.types."
 )
@@ -85,10 +89,18 @@ class CellReader:
         if column.type == "text":
             cells = as_text(cells)  # As typed: spaces count in character n-grams.
             blank = pc.is_in(pc.utf8_trim_whitespace(cells), pa.array(["", *self.missing]))
-            cells = pc.if_else(blank, None, cells)
+            cells = _composed(pc.if_else(blank, None, cells))
         else:
             cells = self.speller(cells)
         return pd.array(cells, dtype="str")
+
+
+def _composed(texts: Any) -> Any:
+    """macOS may store a letter and its accent apart, which would cut a word in two."""
+    if not matches(texts, _SEPARATE_ACCENTS).any():
+        return texts
+    whole = [text and unicodedata.normalize("NFC", text) for text in texts.to_pylist()]
+    return pa.array(whole, texts.type)
 
 
 def learn_column(
@@ -230,6 +242,8 @@ def _as_numbers(table: Table, name: str, numbers: Numbers, may_identify: bool) -
 
 def _numbers_the_rows(table: Table, name: str, values: np.ndarray) -> bool:
     saved_index = table.has_header and UNNAMED.fullmatch(name) and name == next(iter(table.columns))
+    if _RUN_ON_ID_NAME.fullmatch(name) and len(values) >= 10 and (np.diff(values) == 1).all():
+        return True
     if not (saved_index or named_like_id(name)) or not np.array_equal(values, np.floor(values)):
         return False
     return bool(saved_index or (np.diff(values) > 0).all()) or len(pd.unique(values)) >= 0.95 * len(

@@ -80,6 +80,8 @@ def read_numbers(cells: Any, decimal: str | None, missing: Sequence[str] = ()) -
 
 
 def plain_numbers(cells: Any) -> np.ndarray | None:
+    if is_numeric(cells):
+        return to_numpy(cells).astype(float, copy=False)
     try:
         if len(cells) > 100 * _PROBE:  # A failing cast goes on to the last cell, slowly.
             pc.cast(cells[:_PROBE], pa.float64(), safe=False)

@@ -22,6 +22,8 @@ from mlrun_cli.errors import InputError, Notice, counted
 
 _GATHERED_BYTES = 12 << 20
 _ARFF = re.compile(rb"\s*+(%.*\s*+)*+@relation\b", re.IGNORECASE)
+# JSON has no comments, but its own error says best what is wrong with one.
+_JSON = re.compile(rb'\s*+((#|//|```).*\s*+)*+(\{\s*"|\[\s*\{)')
 _SVMLIGHT = re.compile(
     rb"\s*+(#.*\s*+)*+([-+.\d]+\s*\n)*+[-+.\deE]+( +qid:\d+)?([ \t]+\d+:[-+.\deE]+)+\s*(#.*)?\n"
 )
@@ -103,7 +105,7 @@ def _by_format(stream: Any, name: str, request: Request, notices: list[Notice]) 
     blocks = opening.text_blocks(stream, name, request, notices)
     first = next(blocks, b"")
     blocks = itertools.chain([first], blocks)
-    if re.match(rb'\s*(\{\s*"|\[\s*\{)', first):
+    if _JSON.match(first):
         return formats.read_json(blocks, name, is_array=first.lstrip().startswith(b"["))
     if _ARFF.match(first):
         return read_arff(blocks, name)

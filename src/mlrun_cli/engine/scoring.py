@@ -168,8 +168,8 @@ def _scatter(X: Any) -> float:
     """The sum of squared distances from the mean row."""
     mean = np.asarray(X.mean(axis=0)).ravel()
     if issparse(X):
-        return _squares(X) - X.shape[0] * _squares(mean)
-    return float(sum(_squares(X[rows] - mean) for rows in gen_batches(len(X), 10_000)))
+        return _squares(X) - int(X.shape[0]) * _squares(mean)
+    return sum(_squares(X[rows] - mean) for rows in gen_batches(len(X), 10_000))
 
 
 def _inertia(e: Evidence) -> Any:

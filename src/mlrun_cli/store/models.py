@@ -12,17 +12,11 @@ from typing import Any, BinaryIO
 
 from mlrun_cli.data.schema import Schema
 from mlrun_cli.errors import InputError
-from mlrun_cli.files import replacing
 from mlrun_cli.store.guard import Refused, guarded
 
 FORMAT = 1
 MODEL_FILE = "model.joblib"
 ATTRIBUTE = "mlrun_"
-
-
-def save_model(path: str | Path, estimator: Any, schema: Schema) -> None:
-    with replacing(Path(path)) as draft:
-        write_model(draft, estimator, schema)
 
 
 def write_model(path: Path, estimator: Any, schema: Schema) -> None:

@@ -51,7 +51,9 @@ def write_json(document: Any) -> None:
     import orjson
 
     options = orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS
-    write(orjson.dumps(document, option=options).decode() + "\n")
+    with guarded_output():
+        sys.stdout.flush()
+        sys.stdout.buffer.write(orjson.dumps(document, option=options) + b"\n")  # Always UTF-8.
 
 
 def heading(text: str) -> None:
