@@ -13,6 +13,8 @@ from mlrun_cli.cli.entry import WARM_VARIABLE
 @pytest.fixture(scope="session")
 def cold():
     """The environment of a call, with this installation's `mlrun` on the path."""
+    # A suite started in the background ignores Ctrl-C, and its calls would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     return {name: value for name, value in os.environ.items() if name != WARM_VARIABLE} | {
         "PATH": path

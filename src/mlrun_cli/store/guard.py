@@ -58,8 +58,8 @@ _PLAIN_NAMES = {
     "DatetimeArray __pyx_unpickle_NDArrayBacked",
     "pyarrow": "_restore_array py_buffer type_for_alias",
     "scipy": "csr_matrix csc_matrix coo_matrix dia_matrix csr_array csc_array coo_array dia_array "
-    "BSpline interp1d asarray rv_continuous_frozen rv_discrete_frozen randint_gen reciprocal_gen "
-    "uniform_gen",
+    "BSpline _BSpline interp1d asarray rv_continuous_frozen rv_discrete_frozen randint_gen "
+    "reciprocal_gen uniform_gen",
 }
 
 _active = ContextVar("guarding", default=False)
