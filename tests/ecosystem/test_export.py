@@ -82,6 +82,7 @@ def test_the_iris_model_runs_in_onnxruntime(mlrun, project):
         ({"name": "random_forest", "params": {"n_estimators": 10}}, {}),
         ({"name": "hist_gradient_boosting", "params": {"max_iter": 10}}, {}),
         ("bagging", {}),
+        ("lda", {"features": MIXED[:3], "preprocessing": ["rfe", {"select_k_best": {"k": 2}}]}),
         (
             {"name": "voting", "params": {"estimators": ["lda", "sgd", "ridge"]}},
             {"features": MIXED[:2]},
@@ -123,6 +124,8 @@ def test_onnx_predicts_as_the_original(mlrun, people, model, more):
         ),
         ("ridge", {"features": ["age", "note"]}, '"tfidf" (TfidfVectorizer)'),
         ("ridge", {"features": ["age", "b"], "derive": {"b": "age * 2"}}, '"derive" (Derive)'),
+        ("ridge", {"preprocessing": ["knn_imputer"]}, "(KNNImputer) to ONNX"),
+        ("ridge", {"preprocessing": ["iterative_imputer"]}, '"iterative_imputer"'),
         ("gradient_descent", {}, '"model" (GradientDescentClassifier)'),
     ],
 )

@@ -154,9 +154,9 @@ def fill_blanks(block: Block) -> None:
         block.may_be_blank = False
 
 
-def on_a_copy(transformer: Any) -> Pipeline:
+def on_a_copy(name: str, transformer: Any) -> Pipeline:
     copy = FunctionTransformer(np.copy, feature_names_out="one-to-one")
-    return Pipeline([("copy", copy), ("step", transformer)])
+    return Pipeline([("copy", copy), (name, transformer)])
 
 
 def densify(block: Block) -> None:

@@ -24,7 +24,6 @@ MAX_COLUMNS = 1_000_000
 MAX_DENSE_CELLS = 1_000_000_000  # 8 GB
 # Below these, indicators are quicker dense: for the defaults, and before a user's own steps.
 SPARSE_FROM_INDICATORS, SPARSE_FROM_CELLS = 40, 50_000_000
-_PLAIN_FIT_TRANSFORM = TransformerMixin.fit_transform
 
 
 @dataclass(frozen=True)
@@ -234,12 +233,12 @@ def _transform_with(step: _Step, block: Block, rows: int) -> None:
     for limit in (options.get(key) for key in ("n_components", "k", "n_features_to_select")):
         if isinstance(limit, int):
             block.width = limit
-    fits_then_transforms = getattr(type(transformer), "fit_transform", None) is _PLAIN_FIT_TRANSFORM
+    fit_transform = getattr(type(transformer), "fit_transform", None)
+    repeatable = step.spec.per_column or fit_transform is TransformerMixin.fit_transform
+    label = name.rpartition(".")[2]
     if step.spec.needs_copy:
-        transformer = defaults.on_a_copy(transformer)
-    block.add(
-        name.rpartition(".")[2], transformer, name, step.spec.per_column or fits_then_transforms
-    )
+        transformer = defaults.on_a_copy(label, transformer)
+    block.add(label, transformer, name, repeatable)
     block.may_be_blank &= not step.spec.fills
     makes_sparse = options.get("encode") == "onehot" or options.get("sparse_output") is True
     block.sparse = makes_sparse or (block.sparse and "n_components" not in options)

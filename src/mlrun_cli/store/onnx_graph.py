@@ -11,7 +11,6 @@ from onnx import TensorProto, helper, numpy_helper
 from skl2onnx import to_onnx
 from skl2onnx.common.data_types import FloatTensorType
 from sklearn.base import is_classifier
-from sklearn.feature_selection import RFE
 from sklearn.svm import LinearSVC
 
 OPSETS = {"": 18, "ai.onnx.ml": 3}
@@ -83,7 +82,7 @@ class Graph:
     def convert(self, estimator: Any, columns: Columns) -> list[str]:
         """Splice in skl2onnx's graph of one estimator, and return its outputs."""
         matrix = self.matrix(columns)
-        maps_classes = is_classifier(estimator) and not isinstance(estimator, LinearSVC | RFE)
+        maps_classes = is_classifier(estimator) and not isinstance(estimator, LinearSVC)
         model = to_onnx(
             estimator,
             initial_types=[("X", FloatTensorType([None, len(columns)]))],

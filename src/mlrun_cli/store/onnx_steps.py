@@ -23,7 +23,7 @@ from sklearn.ensemble import (
     RandomForestClassifier,
     VotingClassifier,
 )
-from sklearn.impute import SimpleImputer
+from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline
@@ -43,9 +43,11 @@ MAX_LOOKUP_CELLS = 50_000_000
 UNSEEN = "a category that training did not see"
 _PER_CATEGORY = (SimpleImputer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
 _VOTERS = (RandomForestClassifier, ExtraTreesClassifier, BaggingClassifier)
+_NO_CONVERTER = "there is no converter for it"
 _ONE = np.array(1.0)
 _FUNCTIONS: dict[Any, list[tuple[Any, ...]]] = {
     None: [],
+    np.copy: [],
     np.abs: [("Abs",)],
     np.exp: [("Exp",)],
     np.expm1: [("Exp",), ("Sub", _ONE)],
@@ -131,7 +133,7 @@ def _naming(name: str, step: Any) -> Iterator[None]:
         raise
     except Exception as error:  # Converters raise errors of every type.
         unknown = isinstance(error, MissingConverter | MissingShapeCalculator)
-        reason = "there is no converter for it" if unknown else str(error).partition("\n")[0][:200]
+        reason = _NO_CONVERTER if unknown else str(error).partition("\n")[0][:200]
         raise InputError(
             f'Cannot export the step "{name}" ({type(step).__name__}) to ONNX: '
             f"{reason.rstrip('.')}.\n  Train without it, or use --format skops."
@@ -175,7 +177,7 @@ def _original_units(graph: Graph, transformer: Any, values: str) -> str:
         return graph.add("Add", graph.add("Mul", values, transformer.scale_), transformer.mean_)
     if isinstance(transformer, FunctionTransformer):
         return _apply(graph, transformer.inverse_func, values)
-    raise MissingConverter
+    raise NotImplementedError(_NO_CONVERTER)
 
 
 def _thresholded(graph: Graph, name: str, model: Any, columns: Columns) -> list[str]:
@@ -196,7 +198,7 @@ def _thresholded(graph: Graph, name: str, model: Any, columns: Columns) -> list[
 
 def _apply(graph: Graph, function: Any, tensor: str) -> str:
     if function not in _FUNCTIONS:
-        raise MissingConverter
+        raise NotImplementedError(_NO_CONVERTER)
     for op, *constants in _FUNCTIONS[function]:
         tensor = graph.add(op, tensor, *constants)
     return tensor
@@ -228,6 +230,10 @@ def _transform(graph: Graph, name: str, step: Any, columns: Columns) -> Columns:
             return _impute(graph, step, columns)
         if isinstance(step, FunctionTransformer):
             return numbers(_apply(graph, step.func, graph.matrix(columns)), len(columns))
+        if hasattr(step, "get_support"):
+            return [columns[index] for index in step.get_support(indices=True)]
+        if isinstance(step, KNNImputer | LinearDiscriminantAnalysis):  # Their graphs do not run.
+            raise NotImplementedError(_NO_CONVERTER)
         output = graph.add("Cast", graph.convert(step, columns)[-1], to=TensorProto.FLOAT)
         return numbers(output, len(step.get_feature_names_out()))
 
