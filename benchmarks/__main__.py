@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 import mlrun_cli
-from benchmarks import files, reports, searches, startup, training
+from benchmarks import api, files, reports, searches, startup, training
 from benchmarks.measure import Failed, measure
 from benchmarks.workload import Bench, Workload
 
@@ -22,6 +22,7 @@ GROUPS = {
     "search": searches.WORKLOADS,
     "startup": startup.WORKLOADS,
     "files": files.WORKLOADS,
+    "api": api.WORKLOADS,
     "reports": reports.WORKLOADS,
     "training": training.SUPERVISED,
     "unsupervised": training.UNSUPERVISED,

@@ -105,6 +105,8 @@ def _texts(values: Any) -> Any:
 
 
 def _column(values: Any) -> Any:
+    if getattr(values, "dtype", None) == np.float64:
+        return pa.array(values.to_numpy(), from_pandas=True)
     try:
         return _simple(pa.array(values, from_pandas=True))
     except (pa.ArrowException, OverflowError):  # Values of several types.

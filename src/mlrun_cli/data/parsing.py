@@ -239,7 +239,8 @@ def frame_of(columns: dict[str, Any]) -> pd.DataFrame:
     """Numbers alone go in one block, stored by row, which scikit-learn takes without a copy."""
     parts = list(columns.values())
     if not parts or any(each.dtype != np.float64 for each in parts):
-        return pd.DataFrame(columns, copy=len(parts) >= 50)  # Many blocks would slow each fold.
+        # Copying joins columns of one type, which saves time unless they are few and long.
+        return pd.DataFrame(columns, copy=not 0 < len(parts) < 50 or len(parts[0]) <= BATCH_ROWS)
     block = np.empty((len(parts[0]), len(parts)))
     step = max(256, 2**17 // len(parts))  # Turned a piece at a time, it stays in the cache.
     for start in range(0, len(block), step):

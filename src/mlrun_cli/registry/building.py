@@ -39,6 +39,8 @@ def build_model(name: str, params: Mapping[str, Any], task: Task, seed: int) -> 
     path = spec.classes[task]
     if spec.extra:
         import_extra(path.partition(".")[0], spec.extra)
+    if spec.calls_stats and task == "classification":
+        importlib.import_module("scipy.stats")
     defaults = {**spec.defaults, **spec.task_defaults.get(task, {})}
     model = _build(name, import_path(path), defaults, params, task, seed)
     if path == "xgboost.XGBClassifier":
@@ -53,6 +55,8 @@ def build_step(name: str, params: Mapping[str, Any], task: Task, seed: int) -> A
     if spec.needs_target and task not in SUPERVISED:
         raise SettingError("", f"{name} learns from a target, which {task} does not use.")
     defaults = {**spec.defaults, **spec.task_defaults.get(task, {})}
+    if spec.calls_stats:
+        importlib.import_module("scipy.stats")
     if spec.path == "sklearn.impute.IterativeImputer":
         importlib.import_module("sklearn.experimental.enable_iterative_imputer")
         task = "regression"  # Its inner model predicts the missing numbers.

@@ -22,6 +22,8 @@ class ModelSpec:
     slow_predict: bool = False
     # It takes blanks, but fails on a column that has nothing else.
     bins: bool = False
+    # Its classifier calls scipy.stats, which is better loaded once than in every worker.
+    calls_stats: bool = False
     # Whether `compare` tries it unasked, and up to how many rows.
     compare: bool = False
     max_rows: int | None = None
@@ -55,7 +57,7 @@ ROWS = [
     ModelSpec("knn", _both("sklearn.neighbors.KNeighbors"), "k nearest neighbours",
               scale=True, sparse=True, slow_predict=True, compare=True, max_rows=100_000,
               space={"n_neighbors": "1..25", "weights": ["uniform", "distance"]},
-              shortcut="neighbours"),
+              shortcut="neighbours", calls_stats=True),
     ModelSpec("svm", {"classification": "sklearn.svm.SVC", "regression": "sklearn.svm.SVR"},
               "Kernel support vector machine",
               scale=True, sparse=True, slow_predict=True, compare=True, max_rows=10_000,
@@ -97,11 +99,11 @@ ROWS = [
     ModelSpec("extra_trees", _both(f"{_ENSEMBLE}.ExtraTrees"), "Trees with random splits",
               sparse=True, nan=True, trees=True, space=_FOREST, shortcut="forest"),
     ModelSpec("gradient_boosting", _both(f"{_ENSEMBLE}.GradientBoosting"),
-              "Boosted trees with exact splits", sparse=True, trees=True,
+              "Boosted trees with exact splits", sparse=True, trees=True, calls_stats=True,
               space={"n_estimators": _ROUNDS, "learning_rate": _RATES}, shortcut="boosting"),
     ModelSpec("hist_gradient_boosting", _both(f"{_ENSEMBLE}.HistGradientBoosting"),
               "Boosted trees on binned columns, fast on many rows",
-              nan=True, trees=True, bins=True, compare=True,
+              nan=True, trees=True, bins=True, calls_stats=True, compare=True,
               space={"max_iter": _ROUNDS, "learning_rate": _RATES}, shortcut="boosting"),
     ModelSpec("adaboost", _both(f"{_ENSEMBLE}.AdaBoost"), "Boosting by reweighting rows",
               sparse=True, trees=True,

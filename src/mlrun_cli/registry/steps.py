@@ -23,6 +23,7 @@ class StepSpec:
     fills: bool = False
     # It writes into its input, which candidates share and pandas hands out read-only.
     needs_copy: bool = False
+    calls_stats: bool = False  # As for a model.
     filters_rows: bool = False
     needs_target: bool = False
     defaults: dict[str, Any] = field(default_factory=dict)
@@ -52,7 +53,7 @@ _ROWS = [
              per_column=True, nan=True),
     StepSpec("normalizer", f"{_PREPARE}.Normalizer", "Each row to unit length", sparse=True),
     StepSpec("power_transformer", f"{_PREPARE}.PowerTransformer", "Less skew",
-             per_column=True, nan=True),
+             per_column=True, nan=True, calls_stats=True),
     StepSpec("quantile_transformer", f"{_PREPARE}.QuantileTransformer", "Values to ranks",
              per_column=True, nan=True),
     StepSpec("k_bins_discretizer", f"{_PREPARE}.KBinsDiscretizer", "Numbers to bins",
