@@ -64,7 +64,7 @@ def score_notices(metrics: dict[str, dict[str, Any]], model_name: str) -> Iterat
     test, train, baseline = scores["test"], scores["train"], scores["baseline"]
     if test is None or baseline is None or model_name == "dummy":
         return
-    sign = 1 if find_metric(name).higher_is_better else -1
+    sign = find_metric(name).sign
     if sign * (test - baseline) <= 0:
         yield Notice(
             "baseline",

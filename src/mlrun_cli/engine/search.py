@@ -43,7 +43,7 @@ class Entry:
     @property
     def merit(self) -> float:
         """Higher is better. A failure is below everything."""
-        sign = 1 if find_metric(self.metric).higher_is_better else -1
+        sign = find_metric(self.metric).sign
         return -math.inf if self.error else sign * float(self.scores.mean())
 
 

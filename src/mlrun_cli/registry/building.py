@@ -8,9 +8,9 @@ from functools import cache, partial
 from typing import Any
 
 from mlrun_cli.errors import SettingError, import_extra, listing, suggest, under
-from mlrun_cli.registry.models import find_model, nested_model
+from mlrun_cli.registry.models import ModelSpec, find_model, nested_model
 from mlrun_cli.registry.plugins import import_path
-from mlrun_cli.registry.steps import find_step
+from mlrun_cli.registry.steps import StepSpec, find_step
 from mlrun_cli.registry.tasks import SUPERVISED, Task
 
 SCORE_FUNCTIONS: dict[str, Task] = {
@@ -41,8 +41,7 @@ def build_model(name: str, params: Mapping[str, Any], task: Task, seed: int) -> 
         import_extra(path.partition(".")[0], spec.extra)
     if spec.calls_stats and task == "classification":
         importlib.import_module("scipy.stats")
-    defaults = {**spec.defaults, **spec.task_defaults.get(task, {})}
-    model = _build(name, import_path(path), defaults, params, task, seed)
+    model = _build(name, import_path(path), _defaults(spec, task), params, task, seed)
     if path == "xgboost.XGBClassifier":
         from mlrun_cli.estimators import LabelEncoded
 
@@ -54,13 +53,17 @@ def build_step(name: str, params: Mapping[str, Any], task: Task, seed: int) -> A
     spec = find_step(name)
     if spec.needs_target and task not in SUPERVISED:
         raise SettingError("", f"{name} learns from a target, which {task} does not use.")
-    defaults = {**spec.defaults, **spec.task_defaults.get(task, {})}
+    defaults = _defaults(spec, task)
     if spec.calls_stats:
         importlib.import_module("scipy.stats")
     if spec.path == "sklearn.impute.IterativeImputer":
         importlib.import_module("sklearn.experimental.enable_iterative_imputer")
         task = "regression"  # Its inner model predicts the missing numbers.
     return _build(name, import_path(spec.path), defaults, params, task, seed)
+
+
+def _defaults(spec: ModelSpec | StepSpec, task: Task) -> dict[str, Any]:
+    return spec.defaults | spec.task_defaults.get(task, {})
 
 
 def param_names(estimator: Any) -> list[str]:

@@ -19,6 +19,11 @@ class MetricSpec:
     # A plug-in's import path. It is called with the truth and the prediction.
     function: str | None = None
 
+    @property
+    def sign(self) -> int:
+        """A score times this is better when higher."""
+        return 1 if self.higher_is_better else -1
+
 
 _CLASSES: tuple[Task, ...] = ("classification",)
 _RANKED: tuple[Task, ...] = ("classification", "anomaly")

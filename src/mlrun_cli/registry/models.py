@@ -7,19 +7,11 @@ from typing import Any
 from mlrun_cli.errors import SettingError, suggest, under
 from mlrun_cli.registry import plugins
 from mlrun_cli.registry.model_rows import ROWS, ModelSpec
-from mlrun_cli.registry.tasks import Task
+from mlrun_cli.registry.tasks import TASK_OF_TYPE
 
 __all__ = ["MODELS", "ModelSpec", "all_models", "find_model", "model_traits", "nested_model"]
 
 MODELS = {row.name: row for row in ROWS}
-
-_TASK_OF_TYPE: dict[str | None, Task] = {
-    "classifier": "classification",
-    "regressor": "regression",
-    "clusterer": "clustering",
-    "outlier_detector": "anomaly",
-    "density_estimator": "density",
-}
 
 
 def all_models() -> dict[str, ModelSpec]:
@@ -84,7 +76,7 @@ def _describe(name: str, estimator_class: Any) -> ModelSpec:
         kinds = {base.ClassifierMixin: "classifier", base.RegressorMixin: "regressor"}
         kind = next((kinds[mixin] for mixin in kinds if issubclass(estimator_class, mixin)), None)
         sparse = nan = False
-    task = _TASK_OF_TYPE.get(kind)
+    task = TASK_OF_TYPE.get(kind)
     if task is None and not hasattr(estimator_class, "transform"):
         raise SettingError("", f'"{name}" neither predicts nor transforms.')
     path = f"{estimator_class.__module__}.{estimator_class.__name__}"

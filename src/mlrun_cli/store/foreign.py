@@ -13,15 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from mlrun_cli.data.schema import Column, Schema
 from mlrun_cli.errors import InputError
-from mlrun_cli.registry.tasks import Task
-
-_TASKS: dict[str, Task] = {
-    "classifier": "classification",
-    "regressor": "regression",
-    "clusterer": "clustering",
-    "outlier_detector": "anomaly",
-    "density_estimator": "density",
-}
+from mlrun_cli.registry.tasks import TASK_OF_TYPE, Task
 
 
 def adopt(estimator: Any, path: Path) -> tuple[Any, Schema]:
@@ -32,7 +24,7 @@ def adopt(estimator: Any, path: Path) -> tuple[Any, Schema]:
     except (NotFittedError, TypeError) as error:
         raise InputError(f"{path} holds an estimator that was never fitted.") from error
 
-    task = _TASKS.get(get_tags(estimator).estimator_type, "decomposition")
+    task = TASK_OF_TYPE.get(get_tags(estimator).estimator_type, "decomposition")
     targets = _targets(estimator, task)
     if _takes_text(_steps(estimator)[0]):
         # Given a table, a vectorizer would read the column names as its documents.

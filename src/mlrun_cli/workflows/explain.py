@@ -116,7 +116,7 @@ def importance(
 ) -> Importance | None:
     """None if even the least effort would be too slow, or leaves the metric undefined."""
     schema = dataset.schema
-    sign = 1 if find_metric(metric).higher_is_better else -1
+    sign = find_metric(metric).sign
     outputs = outputs_for(fits[0].model, schema, [metric])
 
     def merit(model: Pipeline, X: pd.DataFrame, rows: np.ndarray) -> float:

@@ -74,12 +74,10 @@ class Model:
         rows = X if hasattr(self.estimator, "feature_names_in_") else X.to_numpy()
         ours = hasattr(self.estimator, ATTRIBUTE)
         for name, step in getattr(self.estimator, "steps", [None])[:-1]:
-            if ours and name == "inputs":  # It matches columns by name, as reading has done.
-                rows = np.asarray(rows)
-            elif step not in (None, "passthrough") and not (
-                ours and _has_nothing_to_fill(name, rows)
-            ):
-                rows = step.transform(rows)
+            if step in (None, "passthrough") or (ours and _has_nothing_to_fill(name, rows)):
+                continue
+            # Our "inputs" step only matches columns by name, as reading has done.
+            rows = np.asarray(rows) if ours and name == "inputs" else step.transform(rows)
         return rows
 
     def with_ids(self, batch: Dataset, columns: dict[str, Any]) -> pd.DataFrame:

@@ -189,7 +189,7 @@ def _implied_by_name(varied: Sequence[dict[str, Any]]) -> set[str]:
 
 def _ranked_variants(variants: list[Variant]) -> tuple[str, list[Variant]]:
     metric = first_metric(run for variant in variants for run in variant.runs)
-    sign = -1 if metric and find_metric(metric).higher_is_better else 1
+    sign = -find_metric(metric).sign if metric else 1
 
     def place(variant: Variant) -> float:
         mean = variant.mean(metric)
